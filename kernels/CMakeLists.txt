@@ -1,0 +1,1 @@
+add_library(maxent_kernels INTERFACE)

@@ -1,0 +1,91 @@
+// What to reconstruct, and how. An empty optional means "choose it from the data".
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <optional>
+#include <vector>
+
+#include "solver/raster.hpp"
+
+namespace maxent {
+
+enum class Measurement { blur, dirty_image, fourier };
+enum class NoiseModel { gaussian, poisson };
+enum class Prior { pixel, gradient, curvature };
+enum class AlphaRule { least_risk, chi_squared };
+
+struct NoiseSettings {
+  std::optional<NoiseModel> model;
+  std::optional<double> sigma;       ///< gaussian, in input units; a plane's noise map takes its place
+  std::optional<double> gain;        ///< poisson: photons an input unit
+  std::optional<double> offset;      ///< poisson: the input value of no light
+  std::optional<double> read_noise;  ///< poisson, in photons
+  std::optional<double> saturation;  ///< input values from here up are lower bounds; infinity for none
+};
+
+struct EntropySettings {
+  std::optional<Prior> prior;
+  std::optional<double> alpha;
+  AlphaRule alpha_rule = AlphaRule::least_risk;  ///< how to choose an alpha that is not given
+  std::optional<double> default_level;           ///< a flat default model; a plane's own takes its place
+  double icf = 0;                                ///< FWHM of the intrinsic correlation function, in pixels
+  std::optional<bool> is_signed;
+};
+
+struct TileSettings {
+  std::optional<Extent> size;  ///< the part that a tile owns; anything past the frame's size means the whole axis
+  std::optional<Index> halo;   ///< pixels of extra data on each side
+};
+
+struct Settings {
+  Measurement measurement = Measurement::blur;
+  std::array<double, 3> pixel_size{1, 1, 1};  ///< (z, y, x); only the ratios matter
+  NoiseSettings noise;
+  EntropySettings entropy;
+  TileSettings tiles;
+  std::optional<double> tolerance;  ///< relative RMS distance from the optimum
+  std::optional<int> max_iterations;
+};
+
+/// A point spread function or dirty beam, of any scale, size and parity.
+struct Psf {
+  Image pixels;
+  std::optional<std::array<double, 3>> origin;  ///< (z, y, x) from 0; by default, the centroid of the core
+};
+
+/// One number for all pixels or, where `pixels` is set, one each.
+struct Map {
+  double value = 0;
+  SourcePointer pixels;
+};
+
+enum class NoiseMapKind { sigma, variance, weight };
+
+/// One 2D image or one volume. Maps have the data's extent. Every sink is optional.
+struct Plane {
+  SourcePointer data;              ///< NaN and infinite pixels are not measured
+  std::shared_ptr<const Psf> psf;  ///< planes that point to one PSF share its transfer function
+  SourcePointer mask;              ///< non-zero: measured
+  Map background{0};
+  Map exposure{1};
+  SourcePointer noise_map;
+  NoiseMapKind noise_map_kind = NoiseMapKind::sigma;
+  SourcePointer default_model;
+  SourcePointer start;        ///< an earlier result to start from, with NaN where there is none
+  std::optional<Box> region;  ///< solve and write only this part; automatic choices still see the whole plane
+
+  SinkPointer image;
+  SinkPointer residual;  ///< (data - model) / noise; NaN where not measured
+};
+
+/// Planes of one extent that share their settings and every automatic choice, so that they stay comparable.
+struct Problem {
+  Settings settings;
+  std::vector<Plane> planes;
+};
+
+/// Throws InputError for the first setting or array that cannot be used. Reads PSFs, but no other pixels.
+void validate(const Problem& problem);
+
+}  // namespace maxent
