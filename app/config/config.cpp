@@ -1,0 +1,91 @@
+#include "app/config/config.hpp"
+
+#include "app/config/values.hpp"
+
+namespace maxent::config {
+namespace {
+
+template <typename Type>
+std::optional<Type> as(const Value& value) {
+  const Type* held = std::get_if<Type>(&value);
+  return held != nullptr ? std::optional(*held) : std::nullopt;
+}
+
+}  // namespace
+
+Config::Config(const Schema& schema) : schema_(&schema) {
+  for (const Key& key : schema.keys) {
+    Entry& slot = entries_[key.name];
+    if (!key.fallback.empty()) slot.values = slot.defaults = {parse_value(key, key.fallback, {})};
+  }
+}
+
+const Config::Entry& Config::entry(std::string_view key) const { return entries_.at(schema_->at(key).name); }
+
+const std::vector<Value>& Config::values(std::string_view key) const { return entry(key).values; }
+
+const Value& Config::value(std::string_view key, std::size_t item) const {
+  const auto& all = values(key);
+  if (all.empty()) throw error(key, "this key is needed");
+  return all.at(all.size() == 1 ? 0 : item);
+}
+
+bool Config::is_default(std::string_view key, std::size_t item) const {
+  const auto& defaults = entry(key).defaults;
+  return !defaults.empty() && value(key, item) == defaults.front();
+}
+
+std::string Config::word(std::string_view key, std::size_t item) const {
+  return as<std::string>(value(key, item)).value_or("");
+}
+
+std::optional<bool> Config::flag(std::string_view key, std::size_t item) const { return as<bool>(value(key, item)); }
+
+std::optional<double> Config::number(std::string_view key, std::size_t item) const {
+  return as<double>(value(key, item));
+}
+
+std::optional<std::filesystem::path> Config::file(std::string_view key, std::size_t item) const {
+  return as<std::filesystem::path>(value(key, item));
+}
+
+std::optional<std::array<double, 3>> Config::per_axis(std::string_view key, double z, std::size_t item) const {
+  if (const auto one = number(key, item)) return std::array{z, *one, *one};
+  const auto list = as<std::vector<double>>(value(key, item));
+  if (!list) return std::nullopt;
+  return std::array{list->size() == 3 ? list->front() : z, (*list)[list->size() - 2], list->back()};
+}
+
+std::vector<Config::NamedFile> Config::files(Kind kind) const {
+  std::vector<NamedFile> found;
+  for (const Key& key : schema_->keys) {
+    if (!key.takes(kind)) continue;
+    for (const Value& item : values(key.name)) {
+      if (const auto path = as<std::filesystem::path>(item)) found.push_back({key.name, *path});
+    }
+  }
+  return found;
+}
+
+void Config::set(std::string_view key, std::vector<Value> values, std::string where) {
+  Entry& slot = entries_.at(schema_->at(key).name);
+  slot.values = std::move(values);
+  slot.where = std::move(where);
+}
+
+void Config::reset(std::string_view key) { set(key, entry(key).defaults); }
+
+InputError Config::error(std::string_view key, std::string_view message) const {
+  const Key& described = schema_->at(key);
+  return error_at(entry(key).where, described.leaf() == "file" ? described.section() : key, message);
+}
+
+InputError error_at(std::string_view where, std::string_view key, std::string_view message) {
+  std::string text;
+  for (const std::string_view part : {where, key}) {
+    if (!part.empty()) text.append(part).append(": ");
+  }
+  return InputError{text.append(message)};
+}
+
+}  // namespace maxent::config

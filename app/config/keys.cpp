@@ -1,0 +1,179 @@
+// Every key of every kind of job.
+#include <algorithm>
+
+#include "app/config/schema.hpp"
+
+namespace maxent::config {
+namespace {
+
+constexpr Range positive{.low = 0, .excludes_low = true};
+constexpr Range not_negative{.low = 0};
+constexpr double longest_side = 1 << 24;
+
+bool is_gpu_name(std::string_view text) {
+  constexpr std::string_view prefix = "cuda:";
+  return text.starts_with(prefix) && text.size() > prefix.size() && text.size() <= prefix.size() + 3 &&
+         text.find_first_not_of("0123456789", prefix.size()) == std::string_view::npos;
+}
+
+bool is_axis_list(std::string_view text) {
+  return text.find_first_not_of("tczyx") == std::string_view::npos && text.find('x') != std::string_view::npos &&
+         std::ranges::all_of(text, [&](char letter) { return std::ranges::count(text, letter) == 1; });
+}
+
+// clang-format off
+std::vector<Key> psf_keys() {
+  return {
+    {.name = "psf.file", .kinds = file_read, .words = {"none"}, .fallback = "none",
+     .help = "An image of the point spread function, of any scale. `psf: FILE` is short for this"},
+    {.name = "psf.origin", .kinds = per_axis, .words = {"auto", "centre"}, .range = not_negative, .fallback = "auto",
+     .help = "The file's pixel, counted from 0, that stands for no shift. auto: the centroid of the core; centre: n // 2"},
+    {.name = "psf.model", .words = {"none", "gaussian", "moffat"}, .fallback = "none",
+     .help = "A formula in place of a file"},
+    {.name = "psf.fwhm", .kinds = number | per_axis, .words = {"none"}, .range = {.low = 0.1, .high = 200},
+     .fallback = "none", .help = "The model's full width at half maximum, in pixels. Three numbers make a 3D PSF"},
+    {.name = "psf.beta", .kinds = number, .words = {"auto"}, .range = {.low = 1.5, .high = 100}, .fallback = "auto",
+     .help = "The Moffat exponent; smaller gives wider wings. auto: 3"},
+  };
+}
+
+std::vector<Key> layout_keys() {
+  return {
+    {.name = "axes", .words = {"auto"}, .pattern = {is_axis_list, "letters from tczyx"}, .fallback = "auto",
+     .help = "The input's axes, slowest first, such as czyx. auto: from its metadata, or else yx or zyx"},
+    {.name = "encoding", .words = {"auto", "linear", "srgb"}, .fallback = "auto",
+     .help = "How the input's values relate to light. auto: linear, except for JPEG and files tagged sRGB or gamma"},
+  };
+}
+
+std::vector<Key> reconstruction_files() {
+  return {
+    {.name = "input", .kinds = file_read, .help = "The blurred image"},
+    {.name = "output", .kinds = file_written, .help = "The result, with the input's shape, units and metadata"},
+    {.name = "report", .kinds = file_written, .words = {"none"}, .fallback = "none",
+     .help = "JSON: the fit, the times, and a config with every automatic choice filled in"},
+    {.name = "preview", .kinds = file_written, .words = {"none"}, .fallback = "none",
+     .help = "A PNG or JPEG picture of the input, result, residual and iterations per tile"},
+    {.name = "residual", .kinds = file_written, .words = {"none"}, .fallback = "none",
+     .help = "(data - model) / noise, as data"},
+  };
+}
+
+std::vector<Key> reconstruction_settings() {
+  return {
+    {.name = "pixel_size", .kinds = number | per_axis, .words = {"auto"}, .range = positive, .fallback = "auto",
+     .help = "The size of a pixel of both input and PSF, in any one unit; only the ratios matter. auto: from metadata"},
+    {.name = "mask", .kinds = file_read | per_channel, .words = {"none"}, .fallback = "none",
+     .help = "Non-zero where measured; in a FITS extension named DQ, zero where measured"},
+    {.name = "background", .kinds = number | file_read | per_channel, .fallback = "0",
+     .help = "Light that was not blurred, in input units. It is left out of the output"},
+    {.name = "exposure", .kinds = number | file_read | per_channel, .range = positive, .fallback = "1",
+     .help = "A flat field or exposure map. The output is for an exposure of 1"},
+
+    {.name = "noise.model", .kinds = per_channel, .words = {"auto", "gaussian", "poisson"}, .fallback = "auto",
+     .help = "The statistics of the noise"},
+    {.name = "noise.sigma", .kinds = number | file_read | per_channel, .words = {"auto"}, .range = positive,
+     .fallback = "auto", .help = "Gaussian: the standard deviation, in input units"},
+    {.name = "noise.variance", .kinds = number | file_read | per_channel, .words = {"none"}, .range = positive,
+     .fallback = "none", .help = "Gaussian: sigma squared, in place of `sigma`"},
+    {.name = "noise.weight", .kinds = number | file_read | per_channel, .words = {"none"}, .range = positive,
+     .fallback = "none", .help = "Gaussian: 1 / variance, in place of `sigma`. In a file, 0 means not measured"},
+    {.name = "noise.gain", .kinds = number | per_channel, .words = {"auto"}, .range = positive, .fallback = "auto",
+     .help = "Poisson: photons an input unit"},
+    {.name = "noise.offset", .kinds = number | per_channel, .words = {"auto"}, .fallback = "auto",
+     .help = "Poisson: the input value of no light. It stays in the output"},
+    {.name = "noise.read_noise", .kinds = number | per_channel, .words = {"auto"}, .range = not_negative,
+     .fallback = "auto", .help = "Poisson: the camera's read noise, in photons"},
+    {.name = "noise.saturation", .kinds = number | per_channel, .words = {"auto", "none"}, .fallback = "auto",
+     .help = "Input values from here up are lower bounds. auto: an integer type's full scale, if pixels reach it"},
+
+    {.name = "entropy.prior", .kinds = per_channel, .words = {"auto", "pixel", "gradient", "curvature"},
+     .fallback = "auto", .help = "What the entropy measures: brightness, its first differences, or its second"},
+    {.name = "entropy.alpha", .kinds = number | per_channel, .words = {"auto", "chi2"}, .range = positive,
+     .fallback = "auto",
+     .help = "The entropy's weight; larger is smoother. auto: least estimated error; chi2: chi-squared = N"},
+    {.name = "entropy.default", .kinds = number | file_read | per_channel, .words = {"auto"}, .range = positive,
+     .fallback = "auto", .help = "The default model, to which the result tends where the data say nothing"},
+    {.name = "entropy.icf", .kinds = number | per_channel, .range = {.low = 0, .high = 100}, .fallback = "0",
+     .help = "FWHM in pixels of the intrinsic correlation function: the finest detail allowed"},
+    {.name = "entropy.signed", .kinds = boolean | per_channel, .words = {"auto"}, .fallback = "auto",
+     .help = "true: positive/negative entropy, for images of both signs"},
+    {.name = "entropy.shared", .kinds = boolean, .words = {"auto"}, .fallback = "auto",
+     .help = "true: one automatic choice for all planes; false: one a plane; auto: one a stain, shared along time, z, "
+             "frequency and RGB"},
+
+    {.name = "tiles.size", .kinds = number | whole | per_axis, .words = {"auto", "whole"},
+     .range = {.low = 1, .high = longest_side}, .fallback = "auto",
+     .help = "The part that a tile owns, without its halo. Tiling changes the cost, not the answer"},
+    {.name = "tiles.halo", .kinds = number | whole, .words = {"auto"}, .range = {.low = 0, .high = longest_side},
+     .fallback = "auto", .help = "Pixels of extra data on each side of a tile"},
+    {.name = "solver.tolerance", .kinds = number, .words = {"auto"},
+     .range = {.low = 0, .high = 0.5, .excludes_low = true}, .fallback = "auto",
+     .help = "The relative RMS distance from the optimum at which a tile stops. auto: within 0.3%"},
+    {.name = "solver.max_iterations", .kinds = number | whole, .words = {"auto"}, .range = {.low = 1, .high = 1e9},
+     .fallback = "auto", .help = "A tile stops here even if it has not converged, and the exit status is then 3"},
+    {.name = "device", .words = {"auto", "cpu", "cuda"}, .pattern = {is_gpu_name, "cuda:N"}, .fallback = "auto",
+     .help = "auto: the first GPU, or else the CPU. A named device never falls back"},
+    {.name = "memory_limit", .kinds = bytes, .words = {"auto"}, .range = {.low = 1e5, .high = 1e18}, .fallback = "auto",
+     .help = "Bounds device memory, or working memory on the CPU. Larger images stream from and to their files"},
+  };
+}
+
+std::vector<Key> simulation_scene() {
+  return {
+    {.name = "input", .kinds = file_read, .words = {"none"}, .fallback = "none", .help = "A sharp image"},
+    {.name = "phantom", .words = {"none", "stars", "cells", "beads", "chart"}, .fallback = "none",
+     .help = "A built-in scene in place of `input`: a star field, filaments and nuclei, 3D shells and beads, a test chart"},
+    {.name = "size", .kinds = number | whole | per_axis, .words = {"auto"}, .range = {.low = 1, .high = 32768},
+     .fallback = "auto", .help = "The phantom's size in pixels. auto: 256, or [32, 96, 96] for beads"},
+    {.name = "peak", .kinds = number, .words = {"auto"}, .range = positive, .fallback = "auto",
+     .help = "The sharp scene's brightest value. auto: 1000 for a phantom; an input keeps its own"},
+    {.name = "seed", .kinds = number | whole, .range = {.low = 0, .high = 4294967295}, .fallback = "0",
+     .help = "The same seed gives the same scene and noise"},
+    {.name = "output", .kinds = file_written, .help = "The blurred, noisy image"},
+    {.name = "truth", .kinds = file_written, .words = {"none"}, .fallback = "none",
+     .help = "The sharp scene, to compare a reconstruction with"},
+    {.name = "psf_output", .kinds = file_written, .words = {"none"}, .fallback = "none",
+     .help = "The PSF, centred and scaled to sum 1"},
+  };
+}
+
+std::vector<Key> simulation_camera() {
+  return {
+    {.name = "background", .kinds = number | per_channel, .fallback = "0", .help = "Light added after the blur"},
+    {.name = "noise.model", .words = {"auto", "gaussian", "poisson", "none"}, .fallback = "auto",
+     .help = "auto: gaussian where `sigma` is given, or else poisson"},
+    {.name = "noise.sigma", .kinds = number | per_channel, .words = {"none"}, .range = positive, .fallback = "none",
+     .help = "Gaussian: the standard deviation"},
+    {.name = "noise.gain", .kinds = number | per_channel, .range = positive, .fallback = "1",
+     .help = "Poisson: photons a unit"},
+    {.name = "noise.read_noise", .kinds = number | per_channel, .range = not_negative, .fallback = "0",
+     .help = "Poisson: the camera's read noise, in photons"},
+    {.name = "noise.offset", .kinds = number | per_channel, .fallback = "0", .help = "The value of no light"},
+    {.name = "noise.saturation", .kinds = number | per_channel, .words = {"none"}, .fallback = "none",
+     .help = "Values are clipped here"},
+    {.name = "bits", .kinds = number | whole, .words = {"none"}, .range = {.low = 1, .high = 16}, .fallback = "none",
+     .help = "Round and clip to unsigned integers of this many bits, as a camera does. none: float32"},
+  };
+}
+// clang-format on
+
+Schema joined(std::initializer_list<std::vector<Key>> groups) {
+  Schema schema;
+  for (const auto& group : groups) schema.keys.insert(schema.keys.end(), group.begin(), group.end());
+  return schema;
+}
+
+}  // namespace
+
+const Schema& reconstruction_schema() {
+  static const Schema schema = joined({reconstruction_files(), psf_keys(), layout_keys(), reconstruction_settings()});
+  return schema;
+}
+
+const Schema& simulation_schema() {
+  static const Schema schema = joined({simulation_scene(), psf_keys(), layout_keys(), simulation_camera()});
+  return schema;
+}
+
+}  // namespace maxent::config
