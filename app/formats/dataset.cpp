@@ -1,0 +1,155 @@
+#include "app/formats/dataset.hpp"
+
+#include <numeric>
+#include <stdexcept>
+
+namespace maxent::formats {
+namespace {
+
+/// A selection as a first sample and three strides.
+class View final : public Source, public Sink {
+ public:
+  /// `array` is repeated along any axis where its side is 1 and that of `shape` is not.
+  View(Array array, const Shape& shape, const Selection& selection) : array_(std::move(array)) {
+    const int rank = static_cast<int>(shape.size());
+    if (std::ranges::max(selection.axes) >= rank || (!selection.at.empty() && selection.at.size() != shape.size())) {
+      throw std::out_of_range("a selection does not match the dataset's axes");
+    }
+    first_ = array_.is_complex && selection.part == Part::imaginary ? 1 : 0;
+    Index step = array_.is_complex ? 2 : 1;
+    for (int axis = rank - 1; axis >= 0; step *= array_.shape[axis--]) {
+      const Index stride = array_.shape[axis] == 1 ? 0 : step;
+      if (const auto role = std::ranges::find(selection.axes, axis) - selection.axes.begin(); role < 3) {
+        extent_[role] = shape[axis];
+        strides_[role] = stride;
+      } else if (!selection.at.empty()) {
+        if (selection.at[axis] < 0 || selection.at[axis] >= shape[axis]) {
+          throw std::out_of_range("a selection lies outside the dataset");
+        }
+        first_ += selection.at[axis] * stride;
+      }
+    }
+    for (int axis = 0; axis < 2; ++axis) {
+      if (strides_[axis] > 0 && (strides_[run_axis_] == 0 || strides_[axis] < strides_[run_axis_])) run_axis_ = axis;
+    }
+  }
+
+  [[nodiscard]] Extent extent() const override { return extent_; }
+
+  void read(const Box& box, float* pixels, const Pitch& pitch) const override {
+    const Index size = size_of(array_.format.type);
+    const Index stride = strides_[run_axis_];
+    std::vector<std::byte> buffer;
+    std::vector<float> run;
+    for_each_run(box, pitch, [&](Index sample, Index pixel, Index pixel_stride, Index count) {
+      const std::byte* samples = array_.bytes->view(sample * size, ((count - 1) * stride + 1) * size, buffer);
+      if (pixel_stride == 1) return decode_samples(array_.format, samples, stride, count, pixels + pixel);
+      run.resize(count);
+      decode_samples(array_.format, samples, stride, count, run.data());
+      for (Index i = 0; i < count; ++i) pixels[pixel + i * pixel_stride] = run[i];
+    });
+  }
+
+  void write(const Box& box, const float* pixels, const Pitch& pitch) override {
+    constexpr Index size = sizeof(float);
+    std::vector<float> run;
+    for_each_run(box, pitch, [&](Index sample, Index pixel, Index pixel_stride, Index count) {
+      const float* values = pixels + pixel;
+      if (pixel_stride != 1) {
+        run.resize(count);
+        for (Index i = 0; i < count; ++i) run[i] = values[i * pixel_stride];
+        values = run.data();
+      }
+      array_.bytes->scatter(sample * size, strides_[run_axis_] * size, values, count);
+    });
+  }
+
+ private:
+  /// Runs go along the axis whose samples lie closest, and span at most a chunk of the store.
+  template <class Visit>
+  void for_each_run(const Box& box, const Pitch& pitch, const Visit& visit) const {
+    const Extent pixel_strides{pitch.z, pitch.y, 1};
+    Extent step{1, 1, 1};
+    step[run_axis_] = ceil_div(chunk_bytes / size_of(array_.format.type), std::max<Index>(strides_[run_axis_], 1));
+    for (Extent at{}; at[0] < box.size[0]; at[0] += step[0]) {
+      for (at[1] = 0; at[1] < box.size[1]; at[1] += step[1]) {
+        for (at[2] = 0; at[2] < box.size[2]; at[2] += step[2]) {
+          Index sample = first_;
+          for (int axis = 0; axis < 3; ++axis) sample += (box.origin[axis] + at[axis]) * strides_[axis];
+          visit(sample, offset(at, pitch), pixel_strides[run_axis_],
+                std::min(step[run_axis_], box.size[run_axis_] - at[run_axis_]));
+        }
+      }
+    }
+  }
+
+  Array array_;
+  Extent extent_{1, 1, 1};
+  Extent strides_{};
+  Index first_ = 0;
+  int run_axis_ = 2;
+};
+
+}  // namespace
+
+Index Array::sample_count() const {
+  return std::accumulate(shape.begin(), shape.end(), Index{is_complex ? 2 : 1}, std::multiplies());
+}
+
+void Array::stream(const SampleFormat& target, Index first, Index count,
+                   const std::function<void(std::span<const std::byte>)>& consume) const {
+  const Index size = size_of(format.type);
+  const Index step = chunk_bytes / std::max(size, size_of(target.type));
+  std::vector<std::byte> buffer;
+  std::vector<std::byte> converted;
+  for (Index done = 0; done < count; done += step) {
+    const Index part = std::min(step, count - done);
+    const std::byte* samples = bytes->view((first + done) * size, part * size, buffer);
+    if (target != format) {
+      converted.resize(part * size_of(target.type));
+      convert_samples(format, samples, part, target, converted.data());
+      samples = converted.data();
+    }
+    consume({samples, static_cast<std::size_t>(part * size_of(target.type))});
+  }
+}
+
+Array make_array(Shape shape, const SampleFormat& format, bool is_complex, const Storage& storage) {
+  Array array{std::move(shape), format, is_complex};
+  array.bytes = std::make_shared<ByteStore>(array.byte_count(), storage);
+  return array;
+}
+
+Selection last_axes(std::size_t rank, std::size_t count) {
+  Selection selection;
+  for (std::size_t i = 1; i <= std::min({rank, count, selection.axes.size()}); ++i) {
+    selection.axes[3 - i] = static_cast<int>(rank - i);
+  }
+  return selection;
+}
+
+Dataset Dataset::like(Description description, const Storage& storage) {
+  description.has_alpha = false;
+  description.axes.resize(description.shape.size(), '?');
+  Array zeros = make_array(description.shape, {}, description.is_complex, storage);
+  return {std::move(description), std::move(zeros)};
+}
+
+SourcePointer Dataset::source(const Selection& selection) const {
+  const bool is_zero = selection.part == Part::imaginary && !pixels.is_complex;
+  return std::make_shared<View>(is_zero ? make_array(Shape(pixels.shape.size(), 1), {}, false, {}) : pixels,
+                                pixels.shape, selection);
+}
+
+SourcePointer Dataset::mask(const Selection& selection) const {
+  return alpha ? std::make_shared<View>(*alpha, pixels.shape, selection) : nullptr;
+}
+
+SinkPointer Dataset::sink(const Selection& selection) {
+  if (pixels.format != SampleFormat{} || (selection.part == Part::imaginary && !pixels.is_complex)) {
+    throw std::logic_error("the dataset has no float32 samples for this sink");
+  }
+  return std::make_shared<View>(pixels, pixels.shape, selection);
+}
+
+}  // namespace maxent::formats
