@@ -17,7 +17,7 @@ bool is_gpu_name(std::string_view text) {
 }
 
 bool is_axis_list(std::string_view text) {
-  return text.find_first_not_of("tczyx") == std::string_view::npos && text.find('x') != std::string_view::npos &&
+  return text.find_first_not_of("tcsfpzyx") == std::string_view::npos && text.find('x') != std::string_view::npos &&
          std::ranges::all_of(text, [&](char letter) { return std::ranges::count(text, letter) == 1; });
 }
 
@@ -39,7 +39,7 @@ std::vector<Key> psf_keys() {
 
 std::vector<Key> layout_keys() {
   return {
-    {.name = "axes", .words = {"auto"}, .pattern = {is_axis_list, "letters from tczyx"}, .fallback = "auto",
+    {.name = "axes", .words = {"auto"}, .pattern = {is_axis_list, "letters from tcsfpzyx"}, .fallback = "auto",
      .help = "The input's axes, slowest first, such as czyx. auto: from its metadata, or else yx or zyx"},
     {.name = "encoding", .words = {"auto", "linear", "srgb"}, .fallback = "auto",
      .help = "How the input's values relate to light. auto: linear, except for JPEG and files tagged sRGB or gamma"},

@@ -26,18 +26,6 @@ std::size_t edits(std::string_view from, std::string_view to) {
 
 }  // namespace
 
-std::string lower_case(std::string_view text) {
-  std::string lower(text);
-  for (char& letter : lower) letter = static_cast<char>(std::tolower(static_cast<unsigned char>(letter)));
-  return lower;
-}
-
-std::string_view trimmed(std::string_view text) {
-  constexpr std::string_view blanks = " \t\r";
-  text.remove_prefix(std::min(text.find_first_not_of(blanks), text.size()));
-  return text.substr(0, text.find_last_not_of(blanks) + 1);
-}
-
 std::string shown(std::string_view text) {
   constexpr std::size_t longest = 80;
   return fmt::format("{:?}{}", text.substr(0, longest), text.size() > longest ? "..." : "");

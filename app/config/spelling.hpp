@@ -6,10 +6,12 @@
 #include <string>
 #include <string_view>
 
+#include "app/formats/text.hpp"
+
 namespace maxent::config {
 
-std::string lower_case(std::string_view text);
-std::string_view trimmed(std::string_view text);
+using formats::lower_case;
+using formats::trimmed;
 
 /// In quotes for a message: cut short, and with control characters and invisible spaces escaped.
 std::string shown(std::string_view text);

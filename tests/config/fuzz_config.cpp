@@ -1,6 +1,7 @@
 // Any text is either refused with an InputError, or is a config that reads back the same once written.
 //   clang++ -std=c++20 -O1 -I. -fsanitize=fuzzer,address,undefined tests/config/fuzz_config.cpp app/config/*.cpp
-//           -lfmt -lyaml-cpp -o out/fuzz && mkdir -p out/corpus && out/fuzz -max_total_time=120 out/corpus configs
+//           app/formats/text.cpp -lfmt -lyaml-cpp -o out/fuzz
+//   mkdir -p out/corpus && out/fuzz -max_total_time=120 out/corpus configs
 #include <cstdint>
 #include <cstdlib>
 
