@@ -6,3 +6,10 @@ set(MAXENT_PLUMBING_FLAGS "$<$<CONFIG:Release>:-O1>")
 
 add_subdirectory(formats)
 add_subdirectory(config)
+add_subdirectory(psf)
+add_subdirectory(visual)
+add_subdirectory(run)
+add_subdirectory(simulate)
+add_subdirectory(cli)
+
+include(${PROJECT_SOURCE_DIR}/cmake/bundle.cmake)

@@ -1,0 +1,56 @@
+#include "app/cli/progress_line.hpp"
+
+#include <fmt/core.h>
+#include <unistd.h>
+
+#include <cmath>
+
+namespace maxent::cli {
+namespace {
+
+// In seconds.
+constexpr double terminal_interval = 0.1;
+constexpr double shortest_log_interval = 3;
+constexpr double longest_log_interval = 60;
+
+constexpr const char* erase_line = "\r\033[K";
+
+std::string duration(double seconds) {
+  if (seconds < 90) return fmt::format("{:.0f} s", std::ceil(seconds));
+  if (seconds < 90 * 60) return fmt::format("{:.0f} min", seconds / 60);
+  return fmt::format("{:.1f} h", seconds / 3600);
+}
+
+}  // namespace
+
+ProgressLine::ProgressLine()
+    : is_terminal_(isatty(STDERR_FILENO) != 0),
+      next_line_at_(is_terminal_ ? terminal_interval : shortest_log_interval) {}
+
+ProgressLine::~ProgressLine() {
+  if (is_showing_) std::fputs(erase_line, stderr);
+}
+
+void ProgressLine::update(const Progress& progress) {
+  const double now = stopwatch_.seconds();
+  if (progress.stage != stage_start_.stage || progress.tiles_done < stage_start_.tiles_done) {
+    stage_start_ = progress;
+    stage_started_at_ = now;
+  }
+  if (now < next_line_at_) return;
+  next_line_at_ = now + (is_terminal_ ? terminal_interval : std::min(now, longest_log_interval));
+
+  std::string text = fmt::format("Choosing the settings, {} so far", duration(now));
+  if (progress.stage == Progress::Stage::solving) {
+    const Index left = progress.tiles - progress.tiles_done;
+    text = fmt::format("Solving: {} of {} tiles left", left, progress.tiles);
+    if (const Index done = progress.tiles_done - stage_start_.tiles_done; done > 0) {
+      const double seconds_each = (now - stage_started_at_) / static_cast<double>(done);
+      text += fmt::format(", about {} to go", duration(seconds_each * static_cast<double>(left)));
+    }
+  }
+  std::fputs((is_terminal_ ? erase_line + text : text + "\n").c_str(), stderr);
+  is_showing_ = is_terminal_;
+}
+
+}  // namespace maxent::cli

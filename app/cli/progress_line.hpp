@@ -1,0 +1,30 @@
+#pragma once
+
+#include <string>
+
+#include "app/run/stopwatch.hpp"
+#include "solver/solver.hpp"
+
+namespace maxent::cli {
+
+/// Progress on standard error: on a terminal, one line that is rewritten and in the end erased; in a log, a plain
+/// line now and then. Short jobs show nothing.
+class ProgressLine {
+ public:
+  ProgressLine();
+  ProgressLine(const ProgressLine&) = delete;
+  ProgressLine& operator=(const ProgressLine&) = delete;
+  ~ProgressLine();
+
+  void update(const Progress& progress);
+
+ private:
+  bool is_terminal_;
+  bool is_showing_ = false;
+  run::Stopwatch stopwatch_;
+  double next_line_at_;
+  Progress stage_start_{Progress::Stage::choosing};
+  double stage_started_at_ = 0;
+};
+
+}  // namespace maxent::cli

@@ -1,0 +1,81 @@
+#include "app/run/job.hpp"
+
+#include "app/run/maps.hpp"
+#include "app/run/settings.hpp"
+#include "app/visual/strips.hpp"
+
+namespace maxent::run {
+namespace {
+
+using config::Config;
+
+/// The numbers and words that lists under `noise` and `entropy` give a plane. Planes that differ in them cannot be
+/// one problem.
+std::vector<config::Value> own_settings(const Config& config, const Input& input, Index plane) {
+  std::vector<config::Value> values;
+  for (const config::Key& key : config.schema().keys) {
+    if ((key.section() != "noise" && key.section() != "entropy") || config.values(key.name).size() == 1) continue;
+    const std::size_t item = input.item(config, key.name, plane);
+    values.push_back(config.file(key.name, item) ? Path() : config.value(key.name, item));
+  }
+  return values;
+}
+
+Index sharing_group(const Config& config, const Layout& layout, Index plane) {
+  const auto shared = config.flag("entropy.shared");
+  if (!shared) return layout.index(plane, "cp");
+  return *shared ? 0 : plane;
+}
+
+bool reaches(const Source& source, float level) {
+  bool reached = false;
+  visual::for_each_strip(source, {{}, source.extent()}, [&](const Box& /*strip*/, std::span<const float> pixels) {
+    reached = std::ranges::count(pixels, level) > 0;
+    return !reached;
+  });
+  return reached;
+}
+
+/// Pixels at the top of an 8-bit or 16-bit scale were clipped there.
+void find_saturation(Job& job) {
+  const formats::Dataset& dataset = job.input.dataset;
+  const formats::SampleType type = dataset.pixels.format.value_type();
+  if (formats::kind_of(type) == 'f' || formats::size_of(type) > 2) return;
+  const double white = dataset.description.white();
+  for (Index plane = 0; plane < std::ssize(job.places); ++plane) {
+    std::optional<double>& saturation = job.problems[job.places[plane].problem].settings.noise.saturation;
+    if (!saturation && reaches(*dataset.source(job.input.layout.selection(plane)), static_cast<float>(white))) {
+      saturation = white;
+    }
+  }
+}
+
+}  // namespace
+
+std::string Job::label(Index first_plane) const {
+  const bool is_alone = problems[places[first_plane].problem].planes.size() == 1;
+  return input.layout.label(first_plane, is_alone ? "" : "tz");
+}
+
+Job load_job(Config config, Files& files) {
+  Input input = make_input(config, files.read(config, "input"), files);
+  Job job{std::move(config), std::move(input)};
+  std::map<std::pair<Index, std::vector<config::Value>>, std::size_t> groups;
+  for (Index plane = 0; plane < job.input.layout.plane_count(); ++plane) {
+    const auto [group, is_new] = groups.try_emplace(
+        {sharing_group(job.config, job.input.layout, plane), own_settings(job.config, job.input, plane)},
+        groups.size());
+    if (is_new) job.problems.push_back({settings_of(job.config, job.input, plane)});
+    std::vector<Plane>& planes = job.problems[group->second].planes;
+    job.places.push_back({group->second, planes.size()});
+    planes.push_back(make_plane(job.config, job.input, plane, files));
+  }
+  if (job.config.flag("entropy.shared") == true && job.problems.size() > 1) {
+    throw job.config.error("entropy.shared", "channels with different noise or entropy settings cannot share choices");
+  }
+  for (const Problem& problem : job.problems) validate(problem);
+  find_saturation(job);
+  return job;
+}
+
+}  // namespace maxent::run

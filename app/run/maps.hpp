@@ -1,0 +1,11 @@
+// The files that give a value for each pixel of a plane: masks, noise, background, exposure and default model.
+#pragma once
+
+#include "app/run/input.hpp"
+
+namespace maxent::run {
+
+/// A plane of the input with its PSF and maps, and no sinks.
+Plane make_plane(const config::Config& config, const Input& input, Index plane, Files& files);
+
+}  // namespace maxent::run

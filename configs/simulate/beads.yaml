@@ -1,0 +1,10 @@
+# A confocal stack of shells and beads, in photon counts:  maxent simulate configs/simulate/beads.yaml
+phantom: beads
+size: [24, 64, 64]
+peak: 750
+seed: 2
+psf: {model: gaussian, fwhm: [4, 2.3, 2.3]}
+bits: 8
+output: ../../samples/beads.tif
+psf_output: ../../samples/beads_psf.tif
+truth: ../../out/beads_truth.tif
