@@ -13,9 +13,10 @@ std::optional<Type> as(const Value& value) {
 
 }  // namespace
 
-Config::Config(const Schema& schema) : schema_(&schema) {
+Config::Config(const Schema& schema, const std::string& where) : schema_(&schema) {
   for (const Key& key : schema.keys) {
     Entry& slot = entries_[key.name];
+    slot.where = where;
     if (!key.fallback.empty()) slot.values = slot.defaults = {parse_value(key, key.fallback, {})};
   }
 }

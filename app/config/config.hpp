@@ -21,7 +21,8 @@ using Value = std::variant<std::string, bool, double, std::filesystem::path, std
 /// `number("entropy.alpha")` is empty for `auto`. `item` picks from a list; a single value serves every item.
 class Config {
  public:
-  explicit Config(const Schema& schema);
+  /// `where` starts the messages on keys that were never set.
+  explicit Config(const Schema& schema, const std::string& where = {});
 
   [[nodiscard]] const Schema& schema() const { return *schema_; }
 

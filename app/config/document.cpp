@@ -17,7 +17,7 @@
 namespace maxent::config {
 namespace {
 
-/// The text, line by line, for messages and for the two slips that the parser misreports or lets through.
+/// The text, line by line, for messages and for the slips that the parser misreports or lets through.
 class Lines {
  public:
   Lines(const std::string& text, std::string name) : name_(std::move(name)) {
@@ -34,13 +34,16 @@ class Lines {
     return InputError{fmt::format("{}:{}: {}{}", name_, line, message, text.empty() ? "" : ", in " + shown(text))};
   }
 
-  /// Tabs are legal only inside brackets, as in JSON.
-  void refuse_tabs() const {
+  /// Tabs are legal only inside brackets, as in JSON. No-break spaces come with text copied from a web page.
+  void refuse_false_spaces() const {
     for (int line = 1; line <= std::ssize(lines_); ++line) {
       const std::string_view text = trimmed(at(line));
       if (text.starts_with('{')) return;
       if (text.empty() || text.starts_with('#')) continue;
       if (at(line).find('\t') < at(line).find(text.front())) throw error(line, "indent with spaces, not a tab");
+      if (text.starts_with("\u00a0") || text.substr(text.find(':') + 1).starts_with("\u00a0")) {
+        throw error(line, "type a plain space in place of the no-break space");
+      }
     }
   }
 
@@ -180,12 +183,14 @@ class TreeBuilder final : public YAML::EventHandler {
 
 }  // namespace
 
-Node parse_document(const std::string& text, const std::string& name) {
+Node parse_document(std::string text, const std::string& name) {
   if (text.size() > most_config_bytes) {
     throw InputError(fmt::format("{}: a config may have {} bytes at most", name, most_config_bytes));
   }
+  // YAML also ends a line at a lone CR, but yaml-cpp does not.
+  if (text.find('\n') == std::string::npos) std::ranges::replace(text, '\r', '\n');
   const Lines lines(text, name);
-  lines.refuse_tabs();
+  lines.refuse_false_spaces();
   TreeBuilder builder(lines);
   try {
     std::istringstream stream(text);

@@ -20,6 +20,6 @@ struct Node {
 };
 
 /// Throws InputError, starting "NAME:LINE", for text that is not YAML or is past the limits. Repeated keys are kept.
-Node parse_document(const std::string& text, const std::string& name);
+Node parse_document(std::string text, const std::string& name);
 
 }  // namespace maxent::config

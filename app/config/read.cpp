@@ -165,8 +165,9 @@ Config read_file(const Schema& schema, const fs::path& path) {
 
 Config read_text(const Schema& schema, const std::string& text, const std::string& name, const fs::path& folder) {
   const Node root = parse_document(text, name);
+  if (root.shape == Shape::empty) throw error_at(name, "", "it is empty, or holds only comments");
   if (root.shape != Shape::map) throw error_at(name, "", "expected `key: value` lines, with a space after each colon");
-  Config config(schema);
+  Config config(schema, name);
   Binder(config, name, folder, true).bind_entries(root, "");
   return config;
 }

@@ -31,6 +31,8 @@ TEST(Config, TypedFormsMeanTheSame) {
   const std::string clean = to_yaml(read(minimal + "entropy:\n  alpha: 1000\n  prior: pixel\n  signed: true\n"));
   for (const std::string& text : {
            "\xEF\xBB\xBF" + minimal + "entropy:\r\n  alpha: 1e3\r\n  prior: PIXEL\r\n  signed: Yes\r\n",
+           std::string(
+               "input: in.npy\rpsf: psf.npy\routput: out.npy\rentropy: {alpha: 1e3, prior: pixel, signed: yes}"),
            minimal + "entropy: {alpha: 01000, prior: 'Pixel', signed: on}",
            minimal + "entropy.alpha: +1.0E+3  # it's large\nEntropy:\n    Prior: pixel\n    signed: \"true\"\nnoise:\n",
            "---\n" + minimal + "entropy:\n  <<: {alpha: 5, prior: pixel}\n  alpha: 1000.\n  signed: true\n...\n",
@@ -50,6 +52,7 @@ TEST(Config, MistakesAreNamed) {
       {"output: b.npy\n", "job.yaml:4: output: given twice; the first is on line 3"},
       {"entropy.icf: 1\nentropy: {icf: 2}\n", "entropy.icf: given twice"},
       {"tiles:\n\tsize: 64\n", "job.yaml:5: indent with spaces, not a tab"},
+      {"mask:\u00a0m.png\n", "job.yaml:4: type a plain space in place of the no-break space"},
       {"report: \"r.json\nmask: m.png\n", "job.yaml:4: the quote is not closed"},
       {"noise:\n  sigma: -2\n", "job.yaml:5: noise.sigma: \"-2\" is not a number above 0, a file or auto"},
       {"noise:\n  sigma: 0,5\n", "write decimals with a point"},
@@ -75,8 +78,10 @@ TEST(Config, MistakesAreNamed) {
   for (const auto& [text, expected] : cases) {
     EXPECT_PRED_FORMAT2(testing::IsSubstring, expected, refusal(minimal + text));
   }
-  EXPECT_PRED_FORMAT2(testing::IsSubstring, "output: this key is needed", refusal("input: a.npy\npsf: b.npy"));
+  EXPECT_PRED_FORMAT2(testing::IsSubstring, "job.yaml: output: this key is needed",
+                      refusal("input: a.npy\npsf: b.npy"));
   EXPECT_PRED_FORMAT2(testing::IsSubstring, "psf: give a file", refusal("input: a.npy\noutput: b.npy"));
+  EXPECT_PRED_FORMAT2(testing::IsSubstring, "empty", refusal("# nothing\n"));
   EXPECT_PRED_FORMAT2(testing::IsSubstring, "stray comma", refusal(","));
 }
 
