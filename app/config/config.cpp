@@ -1,5 +1,7 @@
 #include "app/config/config.hpp"
 
+#include <fmt/core.h>
+
 #include "app/config/values.hpp"
 
 namespace maxent::config {
@@ -29,6 +31,19 @@ const Value& Config::value(std::string_view key, std::size_t item) const {
   const auto& all = values(key);
   if (all.empty()) throw error(key, "this key is needed");
   return all.at(all.size() == 1 ? 0 : item);
+}
+
+std::size_t Config::list_length(std::string_view section) const {
+  std::size_t length = 1;
+  for (const Key& key : schema_->keys) {
+    const std::size_t count = values(key.name).size();
+    if (key.section() != section || count == 1) continue;
+    if (length != 1 && count != length) {
+      throw error(key.name, fmt::format("lists {} values, but others in {} list {}", count, section, length));
+    }
+    length = count;
+  }
+  return length;
 }
 
 bool Config::is_default(std::string_view key, std::size_t item) const {

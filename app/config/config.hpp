@@ -29,6 +29,8 @@ class Config {
   /// One value, or one a channel. Empty for a needed key that was not set.
   [[nodiscard]] const std::vector<Value>& values(std::string_view key) const;
   [[nodiscard]] const Value& value(std::string_view key, std::size_t item = 0) const;
+  /// The length that the lists of a section share, or 1. Throws InputError if they differ.
+  [[nodiscard]] std::size_t list_length(std::string_view section) const;
   [[nodiscard]] bool is_default(std::string_view key, std::size_t item = 0) const;
 
   [[nodiscard]] std::string word(std::string_view key, std::size_t item = 0) const;

@@ -10,20 +10,6 @@ namespace {
 
 using Names = std::initializer_list<std::string_view>;
 
-/// The length that the lists of a section share.
-std::size_t list_length(const Config& config, std::string_view section) {
-  std::size_t length = 1;
-  for (const Key& key : config.schema().keys) {
-    const std::size_t count = config.values(key.name).size();
-    if (key.section() != section || count == 1) continue;
-    if (length != 1 && count != length) {
-      throw config.error(key.name, fmt::format("lists {} values, but others in {} list {}", count, section, length));
-    }
-    length = count;
-  }
-  return length;
-}
-
 /// Those of the keys that the schema has and that differ from their defaults.
 std::vector<std::string_view> given(const Config& config, Names keys, std::size_t item) {
   std::vector<std::string_view> found;
@@ -69,8 +55,8 @@ void check_complete(const Config& config) {
   for (const Key& key : config.schema().keys) {
     if (config.values(key.name).empty()) throw config.error(key.name, "this key is needed");
   }
-  for (std::size_t item = 0, count = list_length(config, "psf"); item < count; ++item) check_psf(config, item);
-  for (std::size_t item = 0, count = list_length(config, "noise"); item < count; ++item) check_noise(config, item);
+  for (std::size_t item = 0, count = config.list_length("psf"); item < count; ++item) check_psf(config, item);
+  for (std::size_t item = 0, count = config.list_length("noise"); item < count; ++item) check_noise(config, item);
 }
 
 }  // namespace maxent::config

@@ -36,10 +36,7 @@ bool is_unchanged(const Config& config, const Key& key) {
 
 /// A section such as `psf`, with only the keys in use: a map, or a list of maps.
 Json listed_section(const Config& config, const Key& file) {
-  std::size_t count = 1;
-  for (const Key& key : config.schema().keys) {
-    if (key.section() == file.section()) count = std::max(count, config.values(key.name).size());
-  }
+  const std::size_t count = config.list_length(file.section());
   Json list = Json::array();
   for (std::size_t item = 0; item < count; ++item) {
     Json& map = list.emplace_back(Json::object());

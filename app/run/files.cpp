@@ -39,17 +39,17 @@ formats::Dataset Files::read(const config::Config& config, std::string_view key,
   if (const std::scoped_lock lock(mutex_); kept_.contains(name)) return kept_.at(name);
   const auto [path, part] = split_part(name);
   try {
-    formats::Dataset dataset = formats::read(path, {part, room()});
-    if (dataset.description.is_complex) throw InputError(name.string() + " holds complex numbers, not an image");
-    return counted(std::move(dataset));
+    return counted(formats::read(path, {part, room()}));
   } catch (const InputError& error) {
     throw config.error(key, error.what());
   }
 }
 
-formats::Dataset Files::keep(const config::Config& config, std::string_view key, std::size_t item) {
+const formats::Dataset& Files::keep(const config::Config& config, std::string_view key, std::size_t item) {
+  const Path name = config.file(key, item).value();
   const std::scoped_lock lock(mutex_);
-  return kept_.try_emplace(config.file(key, item).value(), read(config, key, item)).first->second;
+  if (!kept_.contains(name)) kept_.emplace(name, read(config, key, item));
+  return kept_.at(name);
 }
 
 std::shared_ptr<const Psf> Files::psf(const std::string& identity, const std::function<Psf()>& make) {

@@ -32,7 +32,7 @@ class Files {
 
   /// The dataset for the file that `key` names. `read` leaves it to the caller; `keep` also remembers it.
   formats::Dataset read(const config::Config& config, std::string_view key, std::size_t item = 0);
-  formats::Dataset keep(const config::Config& config, std::string_view key, std::size_t item = 0);
+  const formats::Dataset& keep(const config::Config& config, std::string_view key, std::size_t item = 0);
 
   /// The PSF made earlier under this identity, or else a new one. One object means one transfer function.
   std::shared_ptr<const Psf> psf(const std::string& identity, const std::function<Psf()>& make);

@@ -30,15 +30,6 @@ Encoding choose_encoding(const Config& config, const Encoding& tagged) {
   return {config.word("encoding") == "srgb" ? Encoding::Curve::srgb : Encoding::Curve::linear};
 }
 
-/// The entries of `psf`: one, or one a channel or plane.
-std::size_t psf_count(const Config& config) {
-  std::size_t count = 1;
-  for (const config::Key& key : config.schema().keys) {
-    if (key.section() == "psf") count = std::max(count, config.values(key.name).size());
-  }
-  return count;
-}
-
 void check_sampling(const formats::PixelSize& psf, const formats::PixelSize& data, bool is_volume) {
   constexpr double tolerance = 0.03;
   const auto psf_unit = formats::micrometres_in(psf.unit);
@@ -62,19 +53,19 @@ class PsfEntry {
  public:
   PsfEntry(const Config& config, std::size_t item, Files& files)
       : config_(config), item_(item), name_(config.file("psf.file", item)) {
-    if (name_) file_ = files.keep(config, "psf.file", item);
+    if (name_) file_ = &files.keep(config, "psf.file", item);
   }
 
   /// What a message starts with.
   [[nodiscard]] std::string prefix() const { return name_ ? name_->string() + ": " : ""; }
 
   [[nodiscard]] bool is_volume(const Layout& layout) const {
-    if (!file_) return config_.per_axis("psf.fwhm", 0, item_)->front() > 0;
+    if (file_ == nullptr) return config_.per_axis("psf.fwhm", 0, item_)->front() > 0;
     return Layout(file_->description, layout.axes_of(file_->description)).count("z") > 1;
   }
 
   [[nodiscard]] std::shared_ptr<const Psf> for_plane(const Input& input, Index plane, Files& files) const {
-    if (!file_) {
+    if (file_ == nullptr) {
       const std::string identity =
           fmt::format("{} {} {}", config_.word("psf.model", item_), config_.number("psf.beta", item_).value_or(0),
                       fmt::join(*config_.per_axis("psf.fwhm", 0, item_), " "));
@@ -108,12 +99,12 @@ class PsfEntry {
   const Config& config_;
   std::size_t item_;
   std::optional<Path> name_;
-  std::optional<Dataset> file_;
+  const Dataset* file_ = nullptr;
 };
 
 void load_psfs(const Config& config, Input& input, Files& files) {
   std::vector<PsfEntry> entries;
-  for (std::size_t item = 0; item < psf_count(config); ++item) entries.emplace_back(config, item, files);
+  for (std::size_t item = 0; item < config.list_length("psf"); ++item) entries.emplace_back(config, item, files);
   const PsfEntry* at_fault = &entries.front();
   try {
     const bool is_volume = entries.front().is_volume(input.layout);
@@ -169,6 +160,7 @@ formats::Description Input::describe_output(const Config& config, std::string_vi
 }
 
 Input make_input(const Config& config, Dataset dataset, Files& files) {
+  if (dataset.description.is_complex) throw config.error("input", "it holds complex numbers, not an image");
   Layout layout = make_layout(config, dataset.description);
   const Encoding encoding = choose_encoding(config, dataset.description.encoding);
   Input input{std::move(dataset), std::move(layout), encoding};

@@ -60,8 +60,7 @@ std::string guess(std::string axes, const Shape& shape) {
 }  // namespace
 
 std::string resolve_axes(const formats::Description& description, std::string_view given) {
-  const std::string axes =
-      given.empty() ? guess(description.axes, description.shape) : spread(given, description.shape);
+  std::string axes = given.empty() ? guess(description.axes, description.shape) : spread(given, description.shape);
   if (position(axes, 'x') < 0)
     throw InputError(fmt::format("the shape {} has no x axis", to_string(description.shape)));
   return axes;
@@ -127,6 +126,7 @@ std::size_t Layout::item(Index plane, std::size_t list_length) const {
 }
 
 std::string Layout::axes_of(const formats::Description& other) const {
+  if (other.is_complex) throw InputError("it holds complex numbers");
   // A file that says no more of its axes than the input does is taken the same way.
   bool is_alike = other.shape.size() == shape_.size();
   for (std::size_t axis = 0; is_alike && axis < shape_.size(); ++axis) {

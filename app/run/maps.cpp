@@ -86,7 +86,7 @@ class MapReader {
     const std::size_t item = input_.item(config_, key, plane_);
     const auto name = config_.file(key, item);
     if (!name) return nullptr;
-    const Dataset file = files_.keep(config_, key, item);
+    const Dataset& file = files_.keep(config_, key, item);
     try {
       return view(file, input_.layout.axes_of(file.description));
     } catch (const InputError& error) {
