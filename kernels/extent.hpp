@@ -53,6 +53,21 @@ constexpr Box relative_to(Box box, const Extent& origin) {
   return box;
 }
 
+/// Calls task(position) in memory order.
+template <class Task>
+void for_each_pixel(const Extent& size, Task task) {
+  for (Index z = 0; z < size[0]; ++z) {
+    for (Index y = 0; y < size[1]; ++y) {
+      for (Index x = 0; x < size[2]; ++x) task(Extent{z, y, x});
+    }
+  }
+}
+
+/// The position of the element `index` in a dense array.
+constexpr Extent position_of(Index index, const Extent& size) {
+  return {index / size[2] / size[1], index / size[2] % size[1], index % size[2]};
+}
+
 constexpr Index ceil_div(Index numerator, Index denominator) { return (numerator + denominator - 1) / denominator; }
 constexpr Index round_up(Index value, Index multiple) { return ceil_div(value, multiple) * multiple; }
 
