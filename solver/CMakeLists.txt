@@ -1,2 +1,11 @@
-add_library(maxent_solver STATIC raster.cpp)
-target_link_libraries(maxent_solver PUBLIC maxent_kernels)
+add_library(maxent_solver STATIC
+  choice/calibration.cpp choice/cells.cpp choice/noise.cpp choice/patches.cpp choice/search.cpp choice/stein.cpp
+  choice/survey.cpp
+  engine/cpu_backend.cpp engine/scheduler.cpp engine/staging.cpp engine/tiling.cpp
+  measurements/blur.cpp measurements/instruments.cpp
+  devices.cpp job.cpp kernel.cpp raster.cpp solver.cpp spectrum.cpp validate.cpp)
+if(MAXENT_WITH_CUDA)
+  target_sources(maxent_solver PRIVATE engine/cuda_backend.cu)
+endif()
+target_link_libraries(maxent_solver PRIVATE maxent_kernels)
+target_compile_definitions(maxent_solver PRIVATE MAXENT_VERSION="${PROJECT_VERSION}")

@@ -12,4 +12,16 @@ Image centred_kernel(const Psf& psf);
 /// shorter than the field's by the kernel's side less one.
 Image convolve_valid(const Image& field, const Image& kernel);
 
+/// A centred Gaussian of sum 1. It has no width along an axis whose FWHM is 0.
+Image gaussian_kernel(const std::array<double, 3>& fwhm);
+
+/// The centred kernel of one centred kernel after another.
+Image combined_kernel(const Image& first, const Image& second);
+
+/// How far a centred kernel reaches from its middle.
+Extent reach_of(const Image& kernel);
+
+/// The extra data that a tile needs on each side, for its own pixels to come out as in the whole image.
+Extent halo_for(const Image& kernel);
+
 }  // namespace maxent

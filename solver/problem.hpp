@@ -31,6 +31,9 @@ struct EntropySettings {
   std::optional<double> default_level;           ///< a flat default model; a plane's own takes its place
   double icf = 0;                                ///< FWHM of the intrinsic correlation function, in pixels
   std::optional<bool> is_signed;
+  /// The least value of an image that is not signed, in output units. By default 0 if `is_signed` is given, and
+  /// otherwise far enough below a subtracted sky that its noise is not clipped.
+  std::optional<double> floor;
 };
 
 struct TileSettings {

@@ -47,6 +47,8 @@ class Image final : public Source, public Sink {
   [[nodiscard]] bool empty() const { return pixels_.empty(); }
   float& operator()(Index z, Index y, Index x) { return pixels_[offset({z, y, x}, dense(extent_))]; }
   float operator()(Index z, Index y, Index x) const { return pixels_[offset({z, y, x}, dense(extent_))]; }
+  float& operator()(const Extent& at) { return pixels_[offset(at, dense(extent_))]; }
+  float operator()(const Extent& at) const { return pixels_[offset(at, dense(extent_))]; }
 
  private:
   Extent extent_{};

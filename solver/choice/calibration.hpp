@@ -1,0 +1,21 @@
+// From settings in the user's units to the constants that the kernels use.
+#pragma once
+
+#include "solver/choice/survey.hpp"
+#include "solver/tile/tile.hpp"
+
+namespace maxent {
+
+inline constexpr double default_tolerance = 3e-3;
+inline constexpr int default_max_iterations = 5000;
+
+/// Fills in `is_signed` and, for an image that is not, `floor`. The noise is already known.
+void choose_sign_and_floor(Settings& settings, const Survey& survey);
+
+/// Where a search for alpha starts.
+double plausible_alpha(const Settings& settings, const Typical& typical, Prior prior);
+
+/// All but the boxes. `settings` has every choice made, and `unknowns` is the size of the whole field.
+TileParameters calibrate(const Settings& settings, const Typical& typical, const Plane& plane, const Extent& unknowns);
+
+}  // namespace maxent

@@ -1,0 +1,196 @@
+#include "solver/choice/search.hpp"
+
+#include <cmath>
+#include <map>
+
+#include "solver/choice/calibration.hpp"
+#include "solver/parallel.hpp"
+
+namespace maxent {
+namespace {
+
+constexpr double rung_ratio = 3;
+constexpr int lowest_rung = -7;
+constexpr int highest_rung = 5;
+
+/// Trials of one prior at alpha = first_alpha rung_ratio^rung, for a run of rungs that grows towards the answer.
+class Ladder {
+ public:
+  Ladder(Prior prior, double first_alpha) : prior_(prior), first_alpha_(first_alpha) {}
+
+  struct Outcome {
+    double alpha, risk;
+  };
+
+  [[nodiscard]] Prior prior() const { return prior_; }
+
+  /// The rungs to try next, for the least risk or for chi-squared = N. None when the answer is bracketed.
+  [[nodiscard]] std::vector<int> next_rungs(AlphaRule rule) const {
+    if (trials_.empty()) return {-1, 0, 1};
+    const auto& [low, at_low] = *trials_.begin();
+    const auto& [high, at_high] = *trials_.rbegin();
+    const bool by_risk = rule == AlphaRule::least_risk;
+    if (low > lowest_rung && (by_risk ? best()->first == low : at_low.chi2_per_datum > 1)) return {low - 1};
+    if (high < highest_rung && (by_risk ? best()->first == high : at_high.chi2_per_datum < 1)) return {high + 1};
+    return {};
+  }
+
+  /// Appends the jobs of a new trial. Each starts from its result on the nearest rung that has one.
+  Trial& begin_trial(int rung, const Judge& judge, std::vector<Job>& jobs) {
+    const Trial* nearest = nullptr;
+    for (const int neighbour : {rung - 1, rung + 1}) {
+      const auto found = trials_.find(neighbour);
+      if (found != trials_.end() && !found->second.summaries.empty()) nearest = &found->second;
+    }
+    Trial& trial = trials_[rung] = {prior_, alpha_at(rung)};
+    for (Job job : judge.jobs()) {
+      job.settings.entropy.prior = prior_;
+      job.settings.entropy.alpha = trial.alpha;
+      if (nearest != nullptr) job.plane.start = nearest->images[trial.images.size()];
+      job.plane.image = trial.images.emplace_back(std::make_shared<Image>(job.plane.data->extent()));
+      job.plane.residual = trial.residuals.emplace_back(std::make_shared<Image>(job.plane.data->extent()));
+      jobs.push_back(std::move(job));
+    }
+    return trial;
+  }
+
+  /// The vertex of the parabola through the best rung and its neighbours.
+  [[nodiscard]] Outcome least_risk() const {
+    const auto middle = best();
+    const double risk = middle->second.risk;
+    if (middle == trials_.begin() || std::next(middle) == trials_.end()) return {alpha_at(middle->first), risk};
+    const double below = std::prev(middle)->second.risk - risk;
+    const double above = std::next(middle)->second.risk - risk;
+    const double shift = below + above > 0 ? 0.5 * (below - above) / (below + above) : 0;
+    return {alpha_at(middle->first + shift), risk - 0.25 * (below - above) * shift};
+  }
+
+  /// Where chi-squared crosses N, if it does. Above its least value it grows about as a power of alpha.
+  [[nodiscard]] std::optional<double> chi_squared_alpha() const {
+    const auto over = std::ranges::find_if(trials_, [](const auto& entry) { return entry.second.chi2_per_datum >= 1; });
+    if (over == trials_.begin() || over == trials_.end()) return std::nullopt;
+    const auto under = std::prev(over);
+    const double low = under->second.chi2_per_datum;
+    const double high = over->second.chi2_per_datum;
+    // Each rung multiplies the rise by `growth`.
+    double growth = 1;
+    if (under != trials_.begin()) {
+      growth = (high - low) / (low - std::prev(under)->second.chi2_per_datum);
+    } else if (std::next(over) != trials_.end()) {
+      growth = (std::next(over)->second.chi2_per_datum - high) / (high - low);
+    }
+    growth = growth > 1.01 ? std::min(growth, rung_ratio * rung_ratio) : 1.01;
+    return alpha_at(under->first + std::log1p((growth - 1) * (1 - low) / (high - low)) / std::log(growth));
+  }
+
+ private:
+  [[nodiscard]] double alpha_at(double rung) const { return first_alpha_ * std::pow(rung_ratio, rung); }
+  [[nodiscard]] std::map<int, Trial>::const_iterator best() const {
+    return std::ranges::min_element(trials_, {}, [](const auto& entry) { return entry.second.risk; });
+  }
+
+  Prior prior_;
+  double first_alpha_;
+  std::map<int, Trial> trials_;
+};
+
+/// A search in progress.
+class Climb {
+ public:
+  explicit Climb(const Search& search) : search_(search), judge_(search.make_judge()) {
+    const std::optional<double> given = search.settings->entropy.alpha;
+    for (const Prior prior : search.priors) {
+      ladders_.emplace_back(prior,
+                            given ? *given : plausible_alpha(*search.settings, judge_->jobs().front().typical, prior));
+    }
+  }
+
+  [[nodiscard]] const Judge& judge() const { return *judge_; }
+
+  /// The trials of the next round: first those that rank the priors, then any that the chi-squared rule needs.
+  std::vector<Trial*> begin_round(std::vector<Job>& jobs) {
+    const EntropySettings& entropy = search_.settings->entropy;
+    std::vector<Trial*> trials;
+    const auto begin = [&](Ladder& ladder, const std::vector<int>& rungs) {
+      for (const int rung : rungs) trials.push_back(&ladder.begin_trial(rung, *judge_, jobs));
+    };
+    if (entropy.alpha) {
+      for (Ladder& ladder : ladders_) begin(ladder, std::vector<int>(rounds_ == 0 ? 1 : 0, 0));
+    } else if (ladders_.size() > 1 || entropy.alpha_rule == AlphaRule::least_risk) {
+      for (Ladder& ladder : ladders_) begin(ladder, ladder.next_rungs(AlphaRule::least_risk));
+    }
+    ++rounds_;
+    if (!trials.empty()) return trials;
+
+    if (ladders_.size() > 1) {
+      Ladder best =
+          std::move(*std::ranges::min_element(ladders_, {}, [](const Ladder& one) { return one.least_risk().risk; }));
+      ladders_ = {std::move(best)};
+    }
+    if (!entropy.alpha && entropy.alpha_rule == AlphaRule::chi_squared) {
+      begin(ladders_.front(), ladders_.front().next_rungs(AlphaRule::chi_squared));
+    }
+    return trials;
+  }
+
+  void conclude() const {
+    EntropySettings& entropy = search_.settings->entropy;
+    const Ladder& ladder = ladders_.front();
+    entropy.prior = ladder.prior();
+    if (!entropy.alpha && entropy.alpha_rule == AlphaRule::chi_squared) {
+      entropy.alpha = ladder.chi_squared_alpha();
+      if (!entropy.alpha) {
+        search_.notes->emplace_back(
+            "No alpha makes chi-squared equal to the number of data, so alpha was chosen for the least error. "
+            "Check the noise level and the PSF.");
+      }
+    }
+    if (!entropy.alpha) entropy.alpha = ladder.least_risk().alpha;
+  }
+
+ private:
+  const Search& search_;
+  std::unique_ptr<Judge> judge_;
+  std::vector<Ladder> ladders_;
+  int rounds_ = 0;
+};
+
+void run_together(Scheduler& scheduler, std::span<const Search> searches, const JobListener& listener) {
+  std::vector<std::optional<Climb>> climbs(searches.size());
+  in_parallel(std::ssize(searches), [&](Index index) { climbs[index].emplace(searches[index]); });
+  while (true) {
+    std::vector<Job> jobs;
+    std::vector<std::pair<Trial*, const Judge*>> trials;
+    for (std::optional<Climb>& climb : climbs) {
+      for (Trial* trial : climb->begin_round(jobs)) trials.emplace_back(trial, &climb->judge());
+    }
+    if (trials.empty()) break;
+    const std::vector<JobSummary> summaries = solve(scheduler, jobs, listener);
+    for (auto next = summaries.begin(); const auto& [trial, judge] : trials) {
+      trial->summaries.assign(next, next + std::ssize(trial->images));
+      next += std::ssize(trial->images);
+    }
+    in_parallel(std::ssize(trials), [&](Index index) {
+      const auto& [trial, judge] = trials[index];
+      judge->score(*trial);
+      trial->residuals.clear();
+    });
+  }
+  for (const std::optional<Climb>& climb : climbs) climb->conclude();
+}
+
+}  // namespace
+
+void run_searches(Scheduler& scheduler, std::span<const Search> searches, const JobListener& listener) {
+  // Every trial's images are kept for warm starts, so only so many searches run at once.
+  constexpr Index pixels_at_once = Index{1} << 21;
+  while (!searches.empty()) {
+    std::size_t count = 0;
+    for (Index pixels = 0; count < searches.size() && pixels < pixels_at_once; ++count)
+      pixels += searches[count].sample_pixels;
+    run_together(scheduler, searches.first(count), listener);
+    searches = searches.subspan(count);
+  }
+}
+
+}  // namespace maxent

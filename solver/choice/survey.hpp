@@ -1,0 +1,52 @@
+// A look at the data before anything is chosen. Its cost is bounded, but for one optional pass over every pixel.
+#pragma once
+
+#include <span>
+#include <vector>
+
+#include "solver/problem.hpp"
+
+namespace maxent {
+
+/// A box of a plane's data, with NaN wherever nothing was measured.
+Image read_measured(const Plane& plane, const Box& box);
+
+float sigma_from(float map_value, NoiseMapKind kind);
+
+/// Reorders `values`, which are not empty.
+double quantile(std::span<float> values, double share);
+
+struct Block {
+  Index plane = 0;
+  Box box;
+};
+
+/// What one pass over every pixel finds in each block of one slice.
+struct BlockStatistics : Block {
+  float least = 0, most = 0;  ///< least > most where nothing was measured
+  float roughness = 0;        ///< the root of the sum of squared differences between neighbours
+};
+
+std::vector<BlockStatistics> scan(std::span<const Plane> planes);
+
+/// The value at which the brightest pixels pile up, or infinity.
+double find_saturation(std::span<const Plane> planes, std::span<const BlockStatistics> blocks);
+
+/// Values that stand for whole maps, and the spread of the light (data - background) / exposure.
+struct Typical {
+  double exposure = 1, background = 0;
+  double map_sigma = 0;  ///< 0 with no noise map
+  double mean_light = 0, mean_absolute_light = 0, median_light = 0;
+};
+
+struct Survey {
+  Typical typical;
+  /// Pieces of single slices, spread evenly over the planes, then the brightest and darkest that a scan found.
+  std::vector<Image> pieces;
+  double darkest_light = 0;  ///< the least mean over 4 x 4 pixels
+};
+
+/// `typical` does not depend on `blocks`, which may be empty. Throws InputError if it finds no measured pixel.
+Survey survey(std::span<const Plane> planes, std::span<const BlockStatistics> blocks);
+
+}  // namespace maxent

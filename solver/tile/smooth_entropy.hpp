@@ -1,0 +1,233 @@
+// The gradient and curvature entropies: the Burg entropy of the root's roughness t in each 3x3 (x3) window,
+//
+//   S = sum over windows of  t - b log(1 + t / b),      dS/d(t^2 / 2) = 1 / (b + t), the window's stiffness.
+//
+// t^2 is the mean square of the window's first differences; for `curvature`, plus that of its second ones. Sharing
+// one t among neighbouring differences is what keeps slopes and star profiles from turning into stairs. S is
+// convex in the root.
+#pragma once
+
+#include <utility>
+
+#include "solver/tile/pixel_entropy.hpp"
+
+namespace maxent {
+
+inline constexpr float roughness_knee = 0.1F;  ///< b, in units of the noise
+
+namespace stencil {
+
+/// A difference of order 0, 1 or 2 along one axis, which can sit at several places in a window of three pixels.
+template <int order, bool spread>
+struct Along {
+  static constexpr int taps = order + 1;
+  static constexpr int first_place = order == 0 && !spread ? 1 : 0;
+  static constexpr int end_place = order == 0 && !spread ? 2 : 3 - order;
+
+  MAXENT_INLINE static constexpr float tap(int index) {
+    return order == 0 ? 1.F : order == 1 ? (index == 0 ? -1.F : 1.F) : (index == 1 ? -2.F : 1.F);
+  }
+  /// The weights of the places add up to 1.
+  MAXENT_INLINE static constexpr float weight(int place) {
+    return order == 0 && spread ? (place == 1 ? 0.5F : 0.25F) : order == 1 ? 0.5F : 1.F;
+  }
+};
+
+/// Calls task(z, y, x) over a small box, unrolled.
+template <int z0, int z1, int y0, int y1, int x0, int x1, class Task>
+MAXENT_INLINE void over(Task task) {
+  constexpr int width = x1 - x0;
+  constexpr int height = y1 - y0;
+  [&]<int... index>(std::integer_sequence<int, index...>) {
+    (task(z0 + index / width / height, y0 + index / width % height, x0 + index % width), ...);
+  }
+  (std::make_integer_sequence<int, (z1 - z0) * height * width>{});
+}
+
+/// One kind of difference. In a plane it is also taken in the window's outer rows; a volume has enough without.
+template <int rank, int order_z, int order_y, int order_x>
+struct Difference {
+  using Z = Along<order_z, false>;
+  using Y = Along<order_y, rank == 2>;
+  using X = Along<order_x, rank == 2>;
+
+  template <class Task>
+  MAXENT_INLINE static void over_taps(Task task) {
+    over<0, Z::taps, 0, Y::taps, 0, X::taps>(
+        [&](int z, int y, int x) { task(z, y, x, Z::tap(z) * Y::tap(y) * X::tap(x)); });
+  }
+  /// Gives the offset of the difference's first pixel from the window's centre.
+  template <class Task>
+  MAXENT_INLINE static void over_places(Task task) {
+    over<Z::first_place, Z::end_place, Y::first_place, Y::end_place, X::first_place, X::end_place>(
+        [&](int z, int y, int x) { task(z - 1, y - 1, x - 1, Z::weight(z) * Y::weight(y) * X::weight(x)); });
+  }
+
+  template <class V, class Pixels>
+  MAXENT_INLINE static V at(Pixels pixels, int z0, int y0, int x0) {
+    V sum = -0.F;
+    over_taps([&](int z, int y, int x, float tap) { sum = sum + tap * pixels(z0 + z, y0 + y, x0 + x); });
+    return sum;
+  }
+
+  /// Its share of t^2 in the window centred on the site.
+  template <class V, class Pixels>
+  MAXENT_INLINE static V mean_square(Pixels roots) {
+    V sum = -0.F;
+    over_places([&](int z, int y, int x, float weight) {
+      const V difference = at<V>(roots, z, y, x);
+      sum = sum + weight * difference * difference;
+    });
+    return sum;
+  }
+
+  /// Its share of dS/dx at the site: over the differences that hold the site, and the windows that hold each.
+  template <class V, class Pixels>
+  MAXENT_INLINE static V pull(Pixels roots, Pixels stiffnesses) {
+    V sum = -0.F;
+    over_taps([&](int z0, int y0, int x0, float tap) {
+      V stiffness = -0.F;
+      over_places([&](int z, int y, int x, float weight) {
+        stiffness = stiffness + weight * stiffnesses(-z0 - z, -y0 - y, -x0 - x);
+      });
+      sum = sum + tap * stiffness * at<V>(roots, -z0, -y0, -x0);
+    });
+    return sum;
+  }
+};
+
+}  // namespace stencil
+
+template <int rank>
+class SmoothEntropy {
+ public:
+  MAXENT_INLINE SmoothEntropy(const Arena& arena, const Tile& tile)
+      : grid_(arena.grid),
+        is_complex_(arena.features.components == 2),
+        roots_(tile.root()),
+        stiffnesses_(tile.stiffness()),
+        alpha_(tile.parameters().alpha),
+        second_order_(tile.parameters().second_order),
+        windows_(tile.parameters().domain) {
+    MAXENT_UNROLL
+    for (int axis = 0; axis < 3; ++axis) {
+      const float inverse = tile.parameters().inverse_spacing[axis];
+      weights_[axis] = inverse * inverse;
+      domain_.low[axis] = windows_.low[axis];
+      domain_.high[axis] = windows_.high[axis] / (axis == 0 && is_complex_ ? 2 : 1);
+      windows_.low[axis] = domain_.low[axis] + (inverse > 0 ? 1 : 0);
+      windows_.high[axis] = domain_.high[axis] - (inverse > 0 ? 1 : 0);
+    }
+  }
+
+  /// Stores alpha / (b + t) for the window centred on the site; 0 if it is not wholly among the unknowns.
+  template <class V>
+  MAXENT_INLINE void stiffen(const Site& any_site) const {
+    const Site site = within_component(any_site);
+    V stiffness = 0.F;
+    if (windows_.has_row(site)) {
+      V square = 1e-20F;
+      const auto add = [&](const float* roots) {
+        const Neighbours<V> pixels(*this, site, roots);
+        over_differences(
+            [&]<class D>(D, float weight) { square = square + weight * D::template mean_square<V>(pixels); });
+      };
+      add(roots_);
+      if (is_complex_) add(roots_ + to_other_component(grid_, any_site));
+      stiffness = windows_.along_row(site, alpha_ / (roughness_knee + sqrt(square)), V(0.F));
+    }
+    stiffness.store(stiffnesses_ + site.offset);
+  }
+
+  template <class V>
+  MAXENT_INLINE PenaltySlope<V> slope(const Site& any_site, const Linked<V>& /*image*/) const {
+    const Site site = within_component(any_site);
+    const Neighbours<V> roots(*this, site, roots_);
+    const Neighbours<V> stiffnesses(*this, site, stiffnesses_);
+    V gradient = -0.F;
+    over_differences(
+        [&]<class D>(D, float weight) { gradient = gradient + weight * D::template pull<V>(roots, stiffnesses); });
+
+    V nearby = stiffnesses(0, 0, 0) + stiffnesses(0, 0, -1) + stiffnesses(0, 0, 1);
+    nearby = nearby + stiffnesses(0, -1, 0) + stiffnesses(0, 1, 0);
+    const float axes = weights_[0] + weights_[1] + weights_[2];
+    return {gradient, nearby * (0.2F * (2 * axes + second_order_ * 5 * axes * axes))};
+  }
+
+ private:
+  /// Pixels near a site. Rows past the unknowns repeat the last one, where every stiffness is 0.
+  template <class V>
+  struct Neighbours {
+    const float* centre;
+    int along_z[5], along_y[5];
+
+    MAXENT_INLINE Neighbours(const SmoothEntropy& entropy, const Site& site, const float* pixels)
+        : centre(pixels + site.offset) {
+      const auto limited = [&](int axis, int from, int by) {
+        return std::min(std::max(by, entropy.domain_.low[axis] - from), entropy.domain_.high[axis] - 1 - from);
+      };
+      MAXENT_UNROLL
+      for (int by = -2; by <= 2; ++by) {
+        along_z[by + 2] =
+            rank == 2 || by == 0 ? 0 : limited(0, site.z, by) * entropy.grid_.height * entropy.grid_.pitch;
+        along_y[by + 2] = by == 0 ? 0 : limited(1, site.y, by) * entropy.grid_.pitch;
+      }
+    }
+
+    MAXENT_INLINE V operator()(int z, int y, int x) const {
+      return V::load(centre + along_z[z + 2] + along_y[y + 2], x);
+    }
+  };
+
+  [[nodiscard]] MAXENT_INLINE Site within_component(Site site) const {
+    if (is_complex_ && site.z >= grid_.depth / 2) site.z -= grid_.depth / 2;
+    return site;
+  }
+
+  template <class Task>
+  MAXENT_INLINE void over_differences(Task task) const {
+    using stencil::Difference;
+    const float z = weights_[0];
+    const float y = weights_[1];
+    const float x = weights_[2];
+    task(Difference<rank, 0, 0, 1>{}, x);
+    task(Difference<rank, 0, 1, 0>{}, y);
+    if constexpr (rank == 3) task(Difference<rank, 1, 0, 0>{}, z);
+    if (second_order_ == 0) return;
+    task(Difference<rank, 0, 0, 2>{}, x * x);
+    task(Difference<rank, 0, 2, 0>{}, y * y);
+    task(Difference<rank, 0, 1, 1>{}, 2 * y * x);
+    if constexpr (rank == 3) {
+      task(Difference<rank, 2, 0, 0>{}, z * z);
+      task(Difference<rank, 1, 0, 1>{}, 2 * z * x);
+      task(Difference<rank, 1, 1, 0>{}, 2 * z * y);
+    }
+  }
+
+  Grid grid_;
+  bool is_complex_;
+  const float* roots_;
+  float* stiffnesses_;
+  float alpha_, second_order_;
+  float weights_[3]{};
+  Region windows_, domain_{};
+};
+
+/// Reads: root. Writes: stiffness.
+template <int rank>
+struct Stiffen {
+  using Arguments = Arena;
+  static constexpr int sum_count = 0;
+
+  SmoothEntropy<rank> entropy;
+
+  MAXENT_INLINE Stiffen(const Arena& arena, Item item) : entropy(arena, Tile(arena, item)) {}
+
+  template <class V>
+  MAXENT_INLINE V operator()(const Site& site, V value, typename V::Sum* /*sums*/) const {
+    entropy.template stiffen<V>(site);
+    return value;
+  }
+};
+
+}  // namespace maxent
