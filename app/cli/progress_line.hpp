@@ -2,8 +2,8 @@
 
 #include <string>
 
-#include "app/run/stopwatch.hpp"
 #include "solver/solver.hpp"
+#include "solver/stopwatch.hpp"
 
 namespace maxent::cli {
 
@@ -21,7 +21,7 @@ class ProgressLine {
  private:
   bool is_terminal_;
   bool is_showing_ = false;
-  run::Stopwatch stopwatch_;
+  Stopwatch stopwatch_;
   double next_line_at_;
   Progress stage_start_{Progress::Stage::choosing};
   double stage_started_at_ = 0;

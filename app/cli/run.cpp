@@ -8,6 +8,7 @@
 #include "app/run/results.hpp"
 #include "app/run/settings.hpp"
 #include "app/run/words.hpp"
+#include "solver/stopwatch.hpp"
 
 namespace maxent::cli {
 namespace {
@@ -45,7 +46,7 @@ ExitStatus execute(const Arguments& arguments) {
   formats::discard_outputs_on_signals();
   const config::Config config = config_of(arguments);
   Solver solver(run::resources_of(config));  // The device starts while the files are read.
-  const run::Stopwatch reading;
+  const Stopwatch reading;
   run::Files files(config);
   run::Job job = run::load_job(config, files);
   run::check_outputs(job, {arguments.at("file").front()});

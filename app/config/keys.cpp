@@ -98,6 +98,9 @@ std::vector<Key> reconstruction_settings() {
      .help = "FWHM in pixels of the intrinsic correlation function: the finest detail allowed"},
     {.name = "entropy.signed", .kinds = boolean | per_channel, .words = {"auto"}, .fallback = "auto",
      .help = "true: positive/negative entropy, for images of both signs"},
+    {.name = "entropy.floor", .kinds = number | per_channel, .words = {"auto"}, .fallback = "auto",
+     .help = "The least value of an image that is not signed. auto: 0 where `signed` is given, or else low enough that "
+             "the noise of a subtracted sky is not clipped"},
     {.name = "entropy.shared", .kinds = boolean, .words = {"auto"}, .fallback = "auto",
      .help = "true: one automatic choice for all planes; false: one a plane; auto: one a stain, shared along time, z, "
              "frequency and RGB"},

@@ -6,8 +6,8 @@
 
 #include "app/formats/image_file.hpp"
 #include "app/formats/text.hpp"
-#include "app/run/stopwatch.hpp"
 #include "app/run/words.hpp"
+#include "solver/stopwatch.hpp"
 
 namespace maxent::run {
 namespace {

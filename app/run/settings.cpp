@@ -70,7 +70,8 @@ Settings settings_of(const Config& config, const Input& input, Index plane) {
                   .alpha_rule = word("entropy.alpha") == "chi2" ? AlphaRule::chi_squared : AlphaRule::least_risk,
                   .default_level = number("entropy.default"),
                   .icf = number("entropy.icf").value(),
-                  .is_signed = config.flag("entropy.signed", input.item(config, "entropy.signed", plane))},
+                  .is_signed = config.flag("entropy.signed", input.item(config, "entropy.signed", plane)),
+                  .floor = number("entropy.floor")},
       .tiles = {.size = tile_size_of(config), .halo = as_whole<Index>(number("tiles.halo"))},
       .tolerance = number("solver.tolerance"),
       .max_iterations = as_whole<int>(number("solver.max_iterations"))};
@@ -100,6 +101,7 @@ std::map<std::string_view, Value> config_values(const Settings& settings, const 
   if (entropy.prior) values["entropy.prior"] = std::string(name_of(*entropy.prior));
   add("entropy.alpha", entropy.alpha);
   add("entropy.default", entropy.default_level);
+  add("entropy.floor", entropy.floor);
   if (entropy.is_signed) values["entropy.signed"] = *entropy.is_signed;
   if (settings.tiles.size) add_axes("tiles.size", intersection({{}, *settings.tiles.size}, {{}, layout.extent()}).size);
   add("tiles.halo", settings.tiles.halo);

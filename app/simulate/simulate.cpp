@@ -38,10 +38,6 @@ Dataset open_scene(const Config& config, run::Files& files) {
   return has_input ? files.read(config, "input") : Dataset::like(describe_array(phantom_extent(config)));
 }
 
-Extent margin_for(const Image& kernel) {
-  return {kernel.extent()[0] / 2, kernel.extent()[1] / 2, kernel.extent()[2] / 2};
-}
-
 /// The plane with a margin in which it is mirrored. Values that are not finite become 0.
 Image mirrored(const Image& plane, const Extent& margin) {
   const Box box = grown({{}, plane.extent()}, margin);
@@ -133,7 +129,7 @@ std::vector<std::string> simulate(const Config& config, std::vector<std::filesys
   Extent margin{};
   for (const auto& psf : input.psfs) {
     if (!kernels.contains(psf.get())) kernels[psf.get()] = centred_kernel(*psf);
-    std::ranges::transform(margin, margin_for(kernels[psf.get()]), margin.begin(), std::ranges::max);
+    std::ranges::transform(margin, reach_of(kernels[psf.get()]), margin.begin(), std::ranges::max);
   }
   if (kernels.size() > 1 && config.file("psf_output")) throw config.error("psf_output", "needs one PSF for all planes");
 
@@ -154,7 +150,7 @@ std::vector<std::string> simulate(const Config& config, std::vector<std::filesys
   Index plane = 0;
   for (const Image& field : sharp_fields(config, input, margin, seed)) {
     const Image& kernel = kernels[input.psfs[plane].get()];
-    Image observed = convolve_valid(Image(field, grown(frame, margin_for(kernel))), kernel);
+    Image observed = convolve_valid(Image(field, grown(frame, reach_of(kernel))), kernel);
     Random random(seed, static_cast<std::uint32_t>(plane + 1));
     expose(observed, config, input, plane, random);
     store(observed, input.sink(datasets["output"], plane));
