@@ -8,3 +8,6 @@ preview: ../out/volume.png      # maximum projections along z and y
 axes: zyx                       # needed only where the file's metadata is missing or wrong
 pixel_size: [0.1, 0.1, 0.1]     # likewise; z, y, x in any one unit
 memory_limit: 2GB               # a larger stack is done a tile at a time
+
+entropy:
+  prior: curvature              # suits smooth fluorescence; naming a prior shortens the search on a CPU

@@ -37,7 +37,8 @@ void ProgressLine::update(const Progress& progress) {
     stage_start_ = progress;
     stage_started_at_ = now;
   }
-  if (now < next_line_at_) return;
+  const bool is_over = progress.stage == Progress::Stage::solving && progress.tiles_done == progress.tiles;
+  if (now < next_line_at_ || is_over) return;
   next_line_at_ = now + (is_terminal_ ? terminal_interval : std::min(now, longest_log_interval));
 
   std::string text = fmt::format("Choosing the settings, {} so far", duration(now));

@@ -1,7 +1,7 @@
 # A confocal stack of shells and beads, in photon counts:  maxent simulate configs/simulate/beads.yaml
 phantom: beads
 size: [24, 64, 64]
-peak: 750
+peak: 600
 seed: 2
 psf: {model: gaussian, fwhm: [4, 2.3, 2.3]}
 bits: 8

@@ -7,6 +7,7 @@ from scipy import signal
 FIXED = {
     "noise": {"model": "gaussian", "sigma": 2},
     "entropy": {"prior": "pixel", "alpha": 0.2, "default": 50, "signed": False},
+    "tiles": {"size": "whole"},
 }
 
 

@@ -144,7 +144,7 @@ def test_srgb_is_solved_in_linear_light(maxent, solve):
 def test_an_image_past_the_memory_limit_streams(maxent):
     def peak_bytes(side):
         np.save(maxent.folder / "in.npy", np.tile(observed((500, 500), gaussian(0.5, 1)), (side // 500, side // 500)))
-        keys = {"output": "out.npy", "preview": "p.png", "memory_limit": "40MB", "device": "cpu", **FIXED}
+        keys = {"output": "out.npy", "preview": "p.png", "memory_limit": "40MB", "device": "cpu", **FIXED, "tiles": {}}
         job = maxent.job(input="in.npy", psf=gaussian(0.5, 1), **keys)
         # A child's peak starts at its parent's, so a small process stands between.
         script = '"$0" run "$1" 2>/dev/null & while grep VmHWM /proc/$!/status; do sleep 0.01; done; wait $!'

@@ -55,10 +55,10 @@ def test_the_reports_config_gives_the_same_image(maxent, shared):
 
 
 def test_dry_run_writes_nothing_and_prints_a_job(maxent):
-    keys = {"input": observed((150, 200)), "psf": gaussian(1.3), "tiles": {"size": 50}, **FIXED}
+    keys = {"input": observed((150, 200)), "psf": gaussian(1.3), **FIXED, "tiles": {"size": 50}}
     done = maxent("run", maxent.job(output="new/out.npy", **keys), "--dry-run")
     assert not (maxent.folder / "new").exists()
-    assert yaml.safe_load(done.stdout)["tiles"]["size"] == [50, 50]
+    assert yaml.safe_load(done.stdout)["axes"] == "yx"
     assert re.search(r"Tiles +12,", done.stdout)
     planned = int(re.search(r"\((\d+) bytes\)", done.stdout)[1])
     assert maxent.reconstruct(**keys)[1]["memory_bytes"] == pytest.approx(planned, rel=0.1)
