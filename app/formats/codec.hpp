@@ -19,4 +19,10 @@ Index write_raw(File& file, Index offset, const Array& array, const SampleFormat
 
 using Notes = std::vector<std::string>;
 
+/// The type of the values, unless it is one that few programs read: then the nearest of float32 and float64.
+SampleType portable_type(const Array& array, Notes& notes);
+
+/// Whether an ICC profile is that of sRGB, by the name in its description.
+bool is_srgb_profile(std::string_view profile);
+
 }  // namespace maxent::formats
