@@ -44,6 +44,7 @@ def test_channels_take_their_own_psf_and_numbers(solve):
     assert distance(solve(data, axes="cyx", psf=np.array(psfs), background=[0, 10]), expected) < 1e-5
 
 
+@pytest.mark.heavy
 @pytest.mark.parametrize(("axes", "shared", "choices"), [("cyx", "auto", 2), ("tyx", "auto", 1), ("cyx", True, 1)])
 def test_stains_choose_apart_and_frames_together(maxent, axes, shared, choices):
     data = np.array([observed(), 3 * observed(seed=1)])

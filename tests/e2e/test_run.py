@@ -16,6 +16,7 @@ from observations import FIXED, distance, gaussian, observed
 from PIL import Image
 
 
+@pytest.mark.heavy
 def test_both_forms_give_one_image(maxent):
     data = observed()
     image, report = maxent.reconstruct(input=data, psf=gaussian(1.3))
@@ -41,7 +42,7 @@ def test_set_overrides_with_paths_from_the_current_folder(maxent):
     assert len(report["planes"][0]["tile_iterations"]) == 4
 
 
-@pytest.mark.parametrize("shared", ["auto", False])
+@pytest.mark.parametrize("shared", ["auto", pytest.param(False, marks=pytest.mark.heavy)])
 def test_the_reports_config_gives_the_same_image(maxent, shared):
     data = np.array([[observed(seed=2 * t + c) * (1 + 9 * c) for c in range(2)] for t in range(2)])
     image, report = maxent.reconstruct(input=data, axes="tcyx", psf=gaussian(1.3), entropy={"shared": shared})
