@@ -1,6 +1,6 @@
 # A confocal stack of shells and beads, in photon counts:  maxent simulate configs/simulate/beads.yaml
 phantom: beads
-size: [24, 64, 64]
+size: [16, 48, 48]
 peak: 600
 seed: 2
 psf: {model: gaussian, fwhm: [4, 2.3, 2.3]}
