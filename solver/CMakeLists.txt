@@ -1,7 +1,7 @@
 add_library(maxent_solver STATIC
   choice/calibration.cpp choice/cells.cpp choice/noise.cpp choice/patches.cpp choice/search.cpp choice/stein.cpp
   choice/survey.cpp
-  engine/cpu_backend.cpp engine/scheduler.cpp engine/staging.cpp engine/tiling.cpp
+  engine/cpu_backend.cpp engine/drain.cpp engine/scheduler.cpp engine/staging.cpp engine/tiling.cpp
   measurements/blur.cpp measurements/instruments.cpp
   devices.cpp job.cpp kernel.cpp raster.cpp solver.cpp spectrum.cpp validate.cpp)
 if(MAXENT_WITH_CUDA)

@@ -17,7 +17,6 @@ std::unique_ptr<Formulation> formulate(const Problem& problem, Instruments& inst
   std::unique_ptr<Formulation> formulation = formulate_blur(problem, instruments);
   Settings& settings = formulation->settings;
   if (settings.entropy.default_level || problem.planes.front().default_model) settings.entropy.prior = Prior::pixel;
-  if (!settings.tolerance) settings.tolerance = default_tolerance;
   if (!settings.max_iterations) settings.max_iterations = default_max_iterations;
   return formulation;
 }

@@ -67,6 +67,13 @@ void choose_sign_and_floor(Settings& settings, const Survey& survey) {
   if (scales.photon() > 0) entropy.floor = std::min(scales.zero(), std::max(*entropy.floor, scales.no_photons()));
 }
 
+double automatic_tolerance(const Settings& settings, const Typical& typical) {
+  if (settings.entropy.prior == Prior::pixel) return default_tolerance;
+  const Scales scales(settings, typical);
+  const double detail = std::max(1.5 * typical.contrast, 10 * scales.typical_sigma());
+  return default_tolerance * std::clamp(detail / scales.level(settings.entropy), 1e-3, 1.0);
+}
+
 double plausible_alpha(const Settings& settings, const Typical& typical, Prior prior) {
   if (prior != Prior::pixel) return prior == Prior::gradient ? 0.08 : 0.04;
   const Scales scales(settings, typical);
@@ -102,8 +109,8 @@ TileParameters calibrate(const Settings& settings, const Typical& typical, const
       .alpha = static_cast<float>(entropy.alpha.value() * (is_pixel ? unit : 1)),
       .default_level = scaled(default_level),
       .second_order = entropy.prior == Prior::curvature ? 1.F : 0.F,
-      .tolerance = static_cast<float>(settings.tolerance.value_or(default_tolerance)),
-      .max_iterations = settings.max_iterations.value_or(default_max_iterations),
+      .tolerance = static_cast<float>(settings.tolerance.value()),
+      .max_iterations = settings.max_iterations.value(),
   };
   double finest = std::numeric_limits<double>::infinity();
   for (int axis = 0; axis < 3; ++axis) {

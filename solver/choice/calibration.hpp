@@ -12,6 +12,9 @@ inline constexpr int default_max_iterations = 5000;
 /// Fills in `is_signed` and, for an image that is not, `floor`. The noise is already known.
 void choose_sign_and_floor(Settings& settings, const Survey& survey);
 
+/// The default, or less for a faint pattern on a bright field, which 0.3% of the field's level would spoil.
+double automatic_tolerance(const Settings& settings, const Typical& typical);
+
 /// Where a search for alpha starts.
 double plausible_alpha(const Settings& settings, const Typical& typical, Prior prior);
 

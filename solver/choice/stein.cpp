@@ -3,6 +3,7 @@
 #include <cmath>
 #include <cstdlib>
 
+#include "solver/choice/calibration.hpp"
 #include "solver/choice/noise.hpp"
 #include "solver/parallel.hpp"
 #include "solver/random.hpp"
@@ -15,7 +16,8 @@ double knob(const char* name, double fallback) {
   const char* v = std::getenv(name);
   return v ? std::atof(v) : fallback;
 }
-const double epsilon = knob("EPS", 0.3);
+#define epsilon eps_
+double eps_ = 0.3;
 
 /// A change of mean 0 and variance epsilon^2 `variance`. With few photons it is what losing some of them at random
 /// would do, which never makes a count negative; otherwise it has one size and a random sign.
@@ -54,7 +56,7 @@ class SteinJudge final : public Judge {
       Job job = jobs[patch.plane];
       job.plane = cut_out(job.plane, patch.box);
       job.settings.tiles = {};
-      job.settings.tolerance = knob("TTOL", 3e-3);
+      job.settings.tolerance = knob("TTOL", 1) * automatic_tolerance(job.settings, job.typical);
       job.settings.max_iterations = static_cast<int>(knob("TMAX", 1000));
       job.residual = Residual::in_input_units;
       job.company = 64;
@@ -123,6 +125,7 @@ class SteinJudge final : public Judge {
 }  // namespace
 
 std::unique_ptr<Judge> make_stein_judge(std::span<const Job> jobs, const std::vector<Patch>& patches) {
+  eps_ = knob("EPS", 0.3);
   return std::make_unique<SteinJudge>(jobs, patches);
 }
 

@@ -143,11 +143,15 @@ Typical typical_of(const std::vector<Piece>& pieces) {
   Typical typical{median(&Piece::exposures), median(&Piece::backgrounds), median(&Piece::sigmas), 0, 0,
                   median(&Piece::lights)};
   double count = 0;
+  double lights = 0;
   for (const Piece& piece : pieces) {
+    for (const float light : piece.lights) typical.contrast += std::abs(light - typical.median_light);
+    lights += static_cast<double>(piece.lights.size());
     typical.mean_light += piece.light_sum;
     typical.mean_absolute_light += piece.absolute_sum;
     count += piece.count;
   }
+  typical.contrast /= lights;
   typical.mean_light /= count;
   typical.mean_absolute_light /= count;
   return typical;

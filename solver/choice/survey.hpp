@@ -37,6 +37,7 @@ struct Typical {
   double exposure = 1, background = 0;
   double map_sigma = 0;  ///< 0 with no noise map
   double mean_light = 0, mean_absolute_light = 0, median_light = 0;
+  double contrast = 0;  ///< the mean distance of a pixel's light from the median
 };
 
 struct Survey {

@@ -4,7 +4,7 @@
 #include <optional>
 #include <string>
 
-#include "solver/engine/task.hpp"
+#include "solver/engine/tile_batch.hpp"
 #include "solver/solver.hpp"
 
 namespace maxent {
@@ -15,7 +15,7 @@ struct PathCost {
   double cost;
 };
 
-/// How a device would share `tiles` tiles among its workers, memory permitting.
+/// How a device would share `tiles` tiles among its workers, memory permitting. A worker is a thread with a batch.
 struct Crew {
   int workers = 1;
   Index slots_each = 1;
@@ -38,8 +38,8 @@ class Backend {
 
   /// All that one worker allocates. With `exact`, the FFT library is asked for its work area, which is slow.
   [[nodiscard]] virtual Index bytes(const ArenaKind& kind, const ArenaSize& size, bool exact) const = 0;
-  [[nodiscard]] virtual std::unique_ptr<Worker> make_worker(const ArenaKind& kind, const ArenaSize& size,
-                                                            int threads) const = 0;
+  [[nodiscard]] virtual std::unique_ptr<TileBatch> make_batch(const ArenaKind& kind, const ArenaSize& size,
+                                                              int threads) const = 0;
 };
 
 std::unique_ptr<Backend> make_cpu_backend(int threads);

@@ -6,7 +6,7 @@
 #include "kernels/cpu/batched_fft.hpp"
 #include "kernels/cpu/folded_convolver.hpp"
 #include "solver/engine/backend.hpp"
-#include "solver/engine/workers.hpp"
+#include "solver/engine/make_batch.hpp"
 
 namespace maxent {
 namespace {
@@ -46,12 +46,12 @@ class CpuBackend final : public Backend {
   }
 
   [[nodiscard]] Index bytes(const ArenaKind& kind, const ArenaSize& size, bool exact) const override {
-    return worker_bytes<cpu::Executor, cpu::FoldedConvolver>(kind, size, exact);
+    return batch_bytes<cpu::Executor, cpu::FoldedConvolver>(kind, size, exact);
   }
 
-  [[nodiscard]] std::unique_ptr<Worker> make_worker(const ArenaKind& kind, const ArenaSize& size,
-                                                    int threads) const override {
-    return make_tile_worker<cpu::Executor, cpu::FoldedConvolver>(threads, kind, size);
+  [[nodiscard]] std::unique_ptr<TileBatch> make_batch(const ArenaKind& kind, const ArenaSize& size,
+                                                      int threads) const override {
+    return make_batch_on<cpu::Executor, cpu::FoldedConvolver>(threads, kind, size);
   }
 
  private:

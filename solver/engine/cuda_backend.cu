@@ -1,7 +1,7 @@
 #include "kernels/cuda/batched_fft.cuh"
 #include "kernels/cuda/fused_convolver.cuh"
 #include "solver/engine/backend.hpp"
-#include "solver/engine/workers.hpp"
+#include "solver/engine/make_batch.hpp"
 
 namespace maxent {
 namespace {
@@ -48,12 +48,12 @@ class CudaBackend final : public Backend {
 
   [[nodiscard]] Index bytes(const ArenaKind& kind, const ArenaSize& size, bool exact) const override {
     if (exact) cuda::check(cudaSetDevice(ordinal_), "select the GPU");
-    return worker_bytes<cuda::Executor, cuda::FusedConvolver>(kind, size, exact, shared_bytes_);
+    return batch_bytes<cuda::Executor, cuda::FusedConvolver>(kind, size, exact, shared_bytes_);
   }
 
-  [[nodiscard]] std::unique_ptr<Worker> make_worker(const ArenaKind& kind, const ArenaSize& size,
-                                                    int /*threads*/) const override {
-    return make_tile_worker<cuda::Executor, cuda::FusedConvolver>(ordinal_, kind, size, shared_bytes_);
+  [[nodiscard]] std::unique_ptr<TileBatch> make_batch(const ArenaKind& kind, const ArenaSize& size,
+                                                      int /*threads*/) const override {
+    return make_batch_on<cuda::Executor, cuda::FusedConvolver>(ordinal_, kind, size, shared_bytes_);
   }
 
  private:

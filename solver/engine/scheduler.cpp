@@ -23,10 +23,10 @@ class SharedQueue {
   }
 
   /// Runs a worker until no task is left. Returns the failure of its device, if any; its tasks then wait again.
-  std::exception_ptr serve(Worker& worker) {
+  std::exception_ptr serve(TileBatch& batch) {
     Client client(*this);
     try {
-      worker.drain(client);
+      drain(batch, client);
     } catch (const DeviceError&) {
       const std::lock_guard guard(lock_);
       waiting_.insert(waiting_.begin(), client.held.begin(), client.held.end());
@@ -158,7 +158,7 @@ Scheduler::Team& Scheduler::team_for(Device& device, const ArenaKind& kind, Inde
     while (device.teams.size() >= most_teams || held() + team.allocation.bytes > device.budget) device.teams.pop_back();
     try {
       for (int worker = 0; worker < team.allocation.workers; ++worker) {
-        team.workers.push_back(device.backend->make_worker(kind, team.allocation.size, team.allocation.threads_each));
+        team.workers.push_back(device.backend->make_batch(kind, team.allocation.size, team.allocation.threads_each));
       }
       return device.teams.emplace_front(std::move(team));
     } catch (const std::bad_alloc&) {
@@ -191,7 +191,7 @@ void Scheduler::run(const ArenaKind& kind, std::span<const TileTask> tasks, cons
   while (const Index waiting = queue.waiting()) {
     struct Shift {
       std::list<Device>::iterator device;
-      Worker* worker;
+      TileBatch* worker;
       std::exception_ptr failure;
     };
     std::vector<Shift> shifts;

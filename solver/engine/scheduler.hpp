@@ -51,7 +51,7 @@ class Scheduler {
   struct Team {
     ArenaKind kind;
     Allocation allocation;
-    std::vector<std::unique_ptr<Worker>> workers;
+    std::vector<std::unique_ptr<TileBatch>> workers;
   };
   struct Device {
     std::unique_ptr<Backend> backend;

@@ -66,12 +66,4 @@ class TileQueue {
   virtual void report(const TileTask& task, const TileStatus& status, bool delivered) = 0;
 };
 
-/// One arena and one stream of work.
-class Worker {
- public:
-  virtual ~Worker() = default;
-  virtual void drain(TileQueue& queue) = 0;
-  [[nodiscard]] virtual Index allocated_bytes() const = 0;
-};
-
 }  // namespace maxent

@@ -1,14 +1,9 @@
-// Tiles in the slots of one arena, on either back end: they enter, iterate together, and leave one by one.
+// Tiles in the slots of one arena, on one stream of one device: they enter, iterate together, and leave one by one.
 #pragma once
 
-#include <functional>
-#include <numeric>
 #include <span>
 
-#include "solver/engine/measurement.hpp"
-#include "solver/engine/staging.hpp"
-#include "solver/tile/decide.hpp"
-#include "solver/tile/smooth_entropy.hpp"
+#include "solver/engine/task.hpp"
 
 namespace maxent {
 
@@ -17,214 +12,41 @@ struct Occupant {
   const TileTask* task;
 };
 
-template <class Executor>
+/// Everything that a batch needs is allocated when it is made. One thread uses it at a time, starting with `clear`.
 class TileBatch {
  public:
   /// Iterations between one look by the host and the next. A tile that finishes in between is passed over.
   static constexpr int interval = 8;
 
-  using MakeMeasurement = std::function<std::unique_ptr<MeasurementOperator>(Executor&)>;
+  virtual ~TileBatch() = default;
 
-  /// Allocates everything that the batch will ever need. `where` is the executor's first argument.
-  TileBatch(int where, const ArenaKind& kind, const ArenaSize& size, const MakeMeasurement& make_measurement)
-      : kind_(kind),
-        size_(size),
-        executor_(where, kind.grid(), size.slots),
-        measurement_(make_measurement(executor_)),
-        // Zeros before the first slot, as after every array, for stencils that look past a row.
-        pixels_(executor_.template allocate<float>(margin +
-                                                   size.slots * Arena::slot_stride_of(kind.grid(), kind.features))),
-        states_(executor_.template allocate<TileState>(size.slots)),
-        staging_(executor_.template mirror<float>(staging_size(kind, size))),
-        parameters_(executor_.template mirror<TileParameters>(size.slots)),
-        statuses_(executor_.template mirror<TileStatus>(size.slots)),
-        running_(executor_.template mirror<int>(size.slots)),
-        list_(executor_.template mirror<int>(size.slots)),
-        wave_(executor_.template mirror<int>(size.slots)),
-        transfer_of_slot_(executor_.template mirror<int>(2 * size.slots)),
-        responses_(size.transfers),
-        arena_{.grid = kind.grid(),
-               .features = kind.features,
-               .pixels = pixels_.get() + margin,
-               .layer_stride = Arena::layer_stride_of(kind.grid()),
-               .slot_stride = Arena::slot_stride_of(kind.grid(), kind.features),
-               .parameters = parameters_.device(),
-               .states = states_.get(),
-               .statuses = statuses_.device(),
-               .running = running_.device(),
-               .staging = staging_.device()} {
-    clear();
-    if (measurement_->recordable()) recording_ = executor_.record([this] { launch_interval(size_.slots); });
-    if constexpr (Executor::loads_kernels_lazily) {
-      // Loading a kernel stalls every stream. These launches do it now, and pass over the empty slot.
-      launch_admission(list(1));
-      launch_retirement(list(1), false);
-      compact();
-    }
-  }
-
-  [[nodiscard]] const ArenaSize& size() const { return size_; }
-  [[nodiscard]] Executor& executor() { return executor_; }
-  [[nodiscard]] const Executor& executor() const { return executor_; }
-  [[nodiscard]] MeasurementOperator& measurement() { return *measurement_; }
-  [[nodiscard]] const Arena& arena() const { return arena_; }
+  [[nodiscard]] virtual const ArenaSize& size() const = 0;
+  [[nodiscard]] virtual Index allocated_bytes() const = 0;
+  /// Its pointers are in device memory.
+  [[nodiscard]] virtual const Arena& arena() const = 0;
   /// As of the last `compact` or `retire`.
-  [[nodiscard]] const TileStatus& status(int slot) const { return statuses_.host()[slot]; }
+  [[nodiscard]] virtual const TileStatus& status(int slot) const = 0;
 
   /// Empties every slot.
-  void clear() {
-    executor_.make_current();
-    executor_.wait();
-    std::fill_n(running_.host(), size_.slots, 0);
-    std::fill_n(transfer_of_slot_.host(), 2 * size_.slots, -1);
-    std::iota(list_.host(), list_.host() + size_.slots, 0);
-    executor_.upload(running_, size_.slots);
-    executor_.upload(list_, size_.slots);
-    executor_.wait();
-  }
-
+  virtual void clear() = 0;
   /// Puts at most `size().staged` tiles into empty slots. They join the list at the next `compact`.
-  void admit(std::span<const Occupant> tiles) {
-    executor_.wait();
-    for (const auto& [slot, task] : tiles) {
-      parameters_.host()[slot] = task->parameters;
-      transfer_of_slot_.host()[slot] = transfer_for(task->response);
-      if (kind_.output_filter) transfer_of_slot_.host()[size_.slots + slot] = transfer_for(task->output_response);
-    }
-    const TileList list = wave_of(tiles, kind_.inputs());
-    for (int position = 0; position < list.count; ++position) {
-      stage_inputs(*tiles[position].task, kind_, staging_.host() + position * arena_.staging_stride);
-    }
-    executor_.upload(parameters_, size_.slots);
-    executor_.upload(transfer_of_slot_, 2 * size_.slots);
-    executor_.upload(staging_, list.count * arena_.staging_stride);
-    launch_admission(list);
-  }
-
+  virtual void admit(std::span<const Occupant> tiles) = 0;
   /// Brings the running slots to the front of the index list, and their statuses to the host. Returns their number.
-  int compact() {
-    executor_.download(statuses_, size_.slots);
-    const int running = executor_.compact(list_.device(), size_.slots, running_.device());
-    executor_.wait();
-    return running;
-  }
-
+  virtual int compact() = 0;
   /// One interval of iterations on the first `count` tiles of the list.
-  void iterate(int count) { recording_ ? executor_.replay(recording_) : launch_interval(count); }
-
+  virtual void iterate(int count) = 0;
   /// Delivers the results of at most `size().staged` finished tiles, and empties their slots.
-  void retire(std::span<const Occupant> tiles) {
-    executor_.wait();
-    const TileList list = wave_of(tiles, kind_.outputs());
-    launch_retirement(list, std::ranges::any_of(tiles, [this](Occupant tile) { return status(tile.slot).has_holes; }));
-    executor_.download(staging_, list.count * arena_.staging_stride);
-    executor_.download(statuses_, size_.slots);
-    executor_.wait();
-    for (int position = 0; position < list.count; ++position) {
-      const auto& [slot, task] = tiles[position];
-      deliver_outputs(*task, kind_, staging_.host() + position * arena_.staging_stride);
-      transfer_of_slot_.host()[slot] = transfer_of_slot_.host()[size_.slots + slot] = -1;
-    }
-  }
+  virtual void retire(std::span<const Occupant> tiles) = 0;
 
-  [[nodiscard]] Filter filter(bool adjoint) const { return {transfer_of_slot_.device(), adjoint}; }
-  [[nodiscard]] TileList list(int count) const { return {list_.device(), count, running_.device()}; }
-
-  [[nodiscard]] Arena between(Layer from, Layer to) const {
-    Arena arena = arena_;
-    arena.from = from;
-    arena.to = to;
-    return arena;
-  }
-
-  /// Takes the coming step, and finds the gradient there and the sums for Decide.
-  void evaluate(const TileList& list) {
-    if (measurement_->evaluate(list, between(Layer::root, Layer::trial_gradient), filter(false))) return;
-    if (!kind_.features.smooth) return executor_.template for_each<Gradient<PixelEntropy, false>>(list, arena_);
-    kind_.field[0] == 1 ? smooth_gradient<2>(list) : smooth_gradient<3>(list);
-  }
-
- private:
-  static constexpr Index margin = 64;
-  template <class T>
-  using Mirror = typename Executor::template Mirror<T>;
-
-  void launch_admission(const TileList& list) {
-    executor_.template for_each<Admit>(list, arena_);
-    executor_.per_tile(list, Begin{arena_});
-    if (!kind_.features.normal) {
-      measurement_->apply(list, between(Layer::gradient, Layer::gradient), filter(true));
-      measurement_->apply(list, between(Layer::trial_gradient, Layer::trial_gradient), filter(true));
-    }
-    executor_.template for_each<Start>(list, arena_);
-  }
-
-  void launch_retirement(const TileList& list, bool any_holes) {
-    executor_.template for_each<Finish>(list, arena_);
-    measurement_->apply(list, between(Layer::gradient, Layer::trial_gradient), filter(false));
-    if (any_holes && !kind_.features.normal) {
-      measurement_->apply(list, between(Layer::root, Layer::root), filter(true));
-    }
-    if (kind_.output_filter) {
-      measurement_->apply(list, between(Layer::gradient, Layer::gradient), {transfer_of_slot_.device() + size_.slots});
-    }
-    executor_.template for_each<Publish>(list, arena_);
-    executor_.per_tile(list, RecordFit{arena_});
-  }
-
-  void launch_interval(int count) {
-    for (int iteration = 0; iteration < interval; ++iteration) {
-      evaluate(list(count));
-      executor_.per_tile(list(count), Decide{arena_});
-    }
-  }
-
-  template <int rank>
-  void smooth_gradient(const TileList& list) {
-    executor_.template for_each<Stiffen<rank>>(list, arena_);
-    executor_.template for_each<Gradient<SmoothEntropy<rank>, false>>(list, arena_);
-  }
-
-  TileList wave_of(std::span<const Occupant> tiles, int arrays_each) {
-    arena_.staging_stride = Index{arrays_each} * arena_.grid.size();
-    std::transform(tiles.begin(), tiles.end(), wave_.host(), [](Occupant tile) { return tile.slot; });
-    executor_.upload(wave_, std::ssize(tiles));
-    return {wave_.device(), static_cast<int>(tiles.size())};
-  }
-
-  /// The response's place in the table of transfer functions; if it is new, one that no slot is using.
-  int transfer_for(const ResponsePointer& response) {
-    const auto known = std::find(responses_.begin(), responses_.end(), response);
-    if (known != responses_.end()) return static_cast<int>(known - responses_.begin());
-    const std::span in_use(transfer_of_slot_.host(), 2 * size_.slots);
-    do {
-      replaced_ = (replaced_ + 1) % size_.transfers;
-    } while (std::find(in_use.begin(), in_use.end(), replaced_) != in_use.end());
-    responses_[replaced_] = nullptr;
-    executor_.upload(staging_, measurement_->stage(*response, staging_.host()));
-    measurement_->adopt({list_.device(), 1}, between(Layer::staged, Layer::staged), replaced_);
-    executor_.wait();
-    responses_[replaced_] = response;
-    return replaced_;
-  }
-
-  ArenaKind kind_;
-  ArenaSize size_;
-  Executor executor_;
-  std::unique_ptr<MeasurementOperator> measurement_;
-  typename Executor::template Buffer<float> pixels_;
-  typename Executor::template Buffer<TileState> states_;
-  Mirror<float> staging_;
-  Mirror<TileParameters> parameters_;
-  Mirror<TileStatus> statuses_;
-  Mirror<int> running_;
-  Mirror<int> list_;              ///< always a permutation of all slots
-  Mirror<int> wave_;              ///< the slots that are entering or leaving
-  Mirror<int> transfer_of_slot_;  ///< of the measurement, then of the output filter; -1 for an empty slot
-  std::vector<ResponsePointer> responses_;
-  int replaced_ = 0;
-  Arena arena_;
-  typename Executor::Recording recording_;
+  /// Half an iteration: takes the coming step, and finds the trial gradient there.
+  virtual void evaluate(int count) = 0;
+  /// The measurement or its adjoint alone, from one layer to another.
+  virtual void apply(int count, Layer from, Layer to, bool adjoint) = 0;
+  /// In the stream's order, between any two kinds of memory. `compact` waits for it.
+  virtual void copy(void* to, const void* from, Index bytes) = 0;
 };
+
+/// Solves tasks until the queue has none. A slot whose tile has finished takes the next, so the arena stays full.
+void drain(TileBatch& batch, TileQueue& queue);
 
 }  // namespace maxent

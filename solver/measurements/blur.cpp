@@ -30,6 +30,7 @@ class Blur final : public Formulation {
     if (!settings.noise.saturation) settings.noise.saturation = find_saturation(planes_, blocks_);
     settings.noise = estimate_noise(settings.noise, found, patterns.front().instrument.response->kernel);
     choose_sign_and_floor(settings, found);
+    if (!settings.tolerance) settings.tolerance = automatic_tolerance(settings, typical);
   }
 
   [[nodiscard]] std::unique_ptr<Judge> make_judge() const override {

@@ -41,26 +41,18 @@ struct Decide {
     arena.states[item.slot] = state;
   }
 
-  /// Steps shrink by a factor e every tau iterations, so those to come add up to about tau times the last. Double
-  /// exponential smoothing of their logarithm, over the latest part of the run, gives both.
+  /// The distance to the optimum is the sum of the steps to come. Whether they shrink geometrically or as a power,
+  /// that is about the recent mean step times a fixed share of the steps so far: by then the error has fallen by a
+  /// few factors of e, each of which took that long.
   MAXENT_INLINE static float distance_left(TileState& state, const double* movement, const Region& owned) {
     float pixels = 1;
     for (int axis = 0; axis < 3; ++axis) pixels *= static_cast<float>(owned.high[axis] - owned.low[axis]);
     // A few pixels beside a bright star may lag far behind the rest. The 4-norm stands for the worst of them.
-    const float mean_square = static_cast<float>(movement[0]) / pixels;
-    const float worst_square = std::sqrt(static_cast<float>(movement[1])) / (worst_to_typical * worst_to_typical);
-    const float length = 0.5F * std::log(std::max(mean_square, worst_square) + 1e-30F);
+    const float length = std::max(std::sqrt(static_cast<float>(movement[0]) / pixels),
+                                  std::sqrt(std::sqrt(static_cast<float>(movement[1]))) / worst_to_typical);
     const auto count = static_cast<float>(++state.accepted);
-    if (state.accepted == 1) state.smoothed_once = state.smoothed_twice = length;
-    const float rate = 1 / (2.5F + 0.1F * count);
-    state.smoothed_once += rate * (length - state.smoothed_once);
-    state.smoothed_twice += rate * (state.smoothed_once - state.smoothed_twice);
-    if (state.accepted < 6) return std::numeric_limits<float>::infinity();
-
-    const float lag = state.smoothed_twice - state.smoothed_once;
-    const float decay = lag * rate / (1 - rate);
-    const float longest = 10 + count;  // where steps do not shrink, as they need not after a warm start
-    return std::exp(state.smoothed_once - lag) * (decay * longest > 1 ? 1 / decay : longest);
+    state.recent_length += (length - state.recent_length) / (state.accepted == 1 ? 1 : 2 + 0.05F * count);
+    return state.accepted < 10 ? std::numeric_limits<float>::infinity() : state.recent_length * (4 + 0.13F * count);
   }
 
   /// The two-loop recursion of L-BFGS, on the coefficients of the step rather than its pixels.

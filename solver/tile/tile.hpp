@@ -78,10 +78,10 @@ struct TileState {
   float shrink;
   float of_gradient, of_steps[history], of_changes[history];
 
-  double curvature[history][history];   ///< s_i . y_j; a pair whose own is 0 is not in use
-  double step_gradient[history];        ///< s_i . g at the accepted point
-  double scale;                         ///< of the metric
-  float smoothed_once, smoothed_twice;  ///< the logarithm of the step's length
+  double curvature[history][history];  ///< s_i . y_j; a pair whose own is 0 is not in use
+  double step_gradient[history];       ///< s_i . g at the accepted point
+  double scale;                        ///< of the metric
+  float recent_length;                 ///< of the accepted steps
   int accepted;
 };
 

@@ -2,24 +2,23 @@
 // what that needs beside the arena's size.
 #pragma once
 
+#include "solver/engine/batch_on.hpp"
 #include "solver/engine/fourier_sampling.hpp"
-#include "solver/engine/tile_worker.hpp"
 
 namespace maxent {
 
 template <class Executor, class Fused, class... More>
-std::unique_ptr<TileWorker<Executor>> make_tile_worker(int where, const ArenaKind& kind, const ArenaSize& size,
-                                                       More... more) {
+std::unique_ptr<TileBatch> make_batch_on(int where, const ArenaKind& kind, const ArenaSize& size, More... more) {
   const auto make_measurement = [&](Executor& executor) -> std::unique_ptr<MeasurementOperator> {
     if (kind.path == Path::fourier) return std::make_unique<FourierSampling<Executor>>(executor, kind, size);
     if (kind.path == Path::fused) return std::make_unique<Convolution<Fused>>(executor, size, more...);
     return std::make_unique<Convolution<GeneralConvolver<Executor>>>(executor, size);
   };
-  return std::make_unique<TileWorker<Executor>>(where, kind, size, make_measurement);
+  return std::make_unique<BatchOn<Executor>>(where, kind, size, make_measurement);
 }
 
 template <class Executor, class Fused, class... More>
-Index worker_bytes(const ArenaKind& kind, const ArenaSize& size, bool exact, More... more) {
+Index batch_bytes(const ArenaKind& kind, const ArenaSize& size, bool exact, More... more) {
   const Grid grid = kind.grid();
   const Index common = arena_bytes(kind, size) + Executor::own_bytes(grid, size.slots);
   if (kind.path == Path::fused) return common + Fused::bytes(grid, size.slots, size.transfers, more...);

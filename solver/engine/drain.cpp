@@ -1,0 +1,49 @@
+#include "solver/engine/tile_batch.hpp"
+
+namespace maxent {
+
+void drain(TileBatch& batch, TileQueue& queue) {
+  const int slots = batch.size().slots;
+  std::vector<const TileTask*> tasks(slots);
+  std::vector<Occupant> wave;
+  wave.reserve(batch.size().staged);
+
+  // Calls `flush` on waves of the slots that `wanted` picks, each small enough for the staging area.
+  const auto in_waves = [&](auto wanted, auto flush) {
+    bool any = false;
+    for (int slot = 0; slot < slots; ++slot) {
+      if (wanted(slot)) wave.push_back({slot, tasks[slot]});
+      if (std::ssize(wave) == batch.size().staged || (slot + 1 == slots && !wave.empty())) {
+        flush();
+        wave.clear();
+        any = true;
+      }
+    }
+    return any;
+  };
+  const auto takes_a_task = [&](int slot) { return tasks[slot] == nullptr && (tasks[slot] = queue.take()) != nullptr; };
+  const auto has_finished = [&](int slot) {
+    if (tasks[slot] == nullptr) return false;
+    queue.report(*tasks[slot], batch.status(slot), false);
+    return batch.status(slot).finished;
+  };
+  const auto retire = [&] {
+    batch.retire(wave);
+    for (const auto& [slot, task] : wave) {
+      tasks[slot] = nullptr;
+      queue.report(*task, batch.status(slot), true);
+    }
+  };
+
+  batch.clear();
+  int running = 0;
+  while (true) {
+    if (in_waves(takes_a_task, [&] { batch.admit(wave); })) running = batch.compact();
+    if (running == 0) return;
+    batch.iterate(running);
+    running = batch.compact();
+    in_waves(has_finished, retire);
+  }
+}
+
+}  // namespace maxent

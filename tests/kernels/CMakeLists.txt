@@ -1,0 +1,5 @@
+set(sources on_cpu.cpp)
+if(MAXENT_WITH_CUDA)
+  list(APPEND sources on_cuda.cu)
+endif()
+maxent_test(kernel_tests SOURCES ${sources} LIBRARIES maxent_kernels)
