@@ -127,12 +127,12 @@ void check_outputs(std::span<const PlannedOutput> outputs, std::span<const Path>
   std::set<Path> tried_folders;
   std::map<dev_t, Index> bytes_on_disk;
   for (const auto& [path, bytes] : outputs) {
-    if (::stat(path.c_str(), &status) == 0) {
+    const Path target = target_of(path);
+    if (::stat(target.c_str(), &status) == 0) {
       if (const auto input = input_files.find({status.st_dev, status.st_ino}); input != input_files.end()) {
         refuse("the output {} would replace the input {}", path.string(), input->second.string());
       }
     }
-    const Path target = target_of(path);
     if (!targets.insert(target).second) refuse("two outputs would both be written to {}", path.string());
     const Path folder = existing_ancestor(target.parent_path());
     try {

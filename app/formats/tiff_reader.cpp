@@ -166,6 +166,15 @@ std::optional<Description> read_stack(Series& series, const std::string& part, D
   return shaped;
 }
 
+/// Whether tifffile's record says more than the pages do. Planar samples with no stated axes are any three or four
+/// planes that someone saved, and need not be colours.
+bool is_better_record(const Description& record, const Description& paged, const PageLayout& layout) {
+  if (record.pixel_count() != paged.pixel_count()) return false;
+  if (paged.has_alpha)
+    return record.axes.ends_with(layout.planar ? "syx" : "yxs") && record.side('s') == layout.samples;
+  return record.shape != paged.shape || layout.planar || !record.axes.empty();
+}
+
 /// Stacks of ImageJ past 4 GB, and those of MetaMorph, have one directory, and the other planes follow the first.
 void locate_planes(Series& series, Index planes) {
   const PageLayout& layout = series.layout();
@@ -216,7 +225,7 @@ OpenImage open_tiff(const std::shared_ptr<File>& file, const std::string& part) 
     description.shape.push_back(letter == 's' ? layout.samples : letter == 'y' ? layout.height : layout.width);
     description.axes += letter;
   }
-  const Index pixels = check_shape(description.shape);
+  check_shape(description.shape);
   locate_planes(*series, planes);
 
   tiff.check(TIFFSetSubDirectory(tiff.handle(), series->pages[0].directory) != 0);
@@ -227,9 +236,7 @@ OpenImage open_tiff(const std::shared_ptr<File>& file, const std::string& part) 
   // tifffile stores any four planes as RGBA unless told otherwise, so there the fourth is no mask.
   description.has_alpha =
       layout.samples > 1 && ends_in_alpha(tiff) && !(shaped && layout.planar && shaped->axes.empty());
-  if (shaped && shaped->pixel_count() == pixels && !description.has_alpha &&
-      (shaped->shape != description.shape || layout.planar || !shaped->axes.empty())) {
-    // Without axes of its own, the record is of an array that someone saved, however tifffile laid it out.
+  if (shaped && is_better_record(*shaped, description, layout)) {
     description.shape = shaped->shape;
     description.axes = shaped->axes;
   }
