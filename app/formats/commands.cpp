@@ -35,6 +35,11 @@ std::vector<std::string> convert(const Path& input, const Path& output, const st
   StagedOutputs outputs;
   std::vector<std::string> notes = write(outputs, output, dataset, Rounding::refuse);
   outputs.commit();
+  if (const Encoding& encoding = dataset.description.encoding;
+      encoding != Encoding{} && !keeps_encoding(output, dataset.description)) {
+    notes.push_back(fmt::format("The values are in {}, which {} does not record; a job on it needs `encoding`.",
+                                encoding.name(), output.string()));
+  }
   notes.insert(notes.begin(), dataset.description.notes.begin(), dataset.description.notes.end());
   return notes;
 }

@@ -44,6 +44,7 @@ struct CarriedMetadata {
   std::vector<std::pair<std::string, std::string>> imagej_entries;
   std::vector<ImageJBlock> imagej_blocks;
   std::vector<std::pair<std::uint32_t, std::string>> tiff_texts;  ///< by tag number
+  std::string tiff_description;                                   ///< if it is neither ImageJ's nor OME's
   std::string icc_profile;
   std::optional<double> dots_per_inch;
   int tiff_orientation = 1;

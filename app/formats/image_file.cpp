@@ -172,6 +172,14 @@ std::vector<std::string> write(StagedOutputs& outputs, const Path& path, const D
   });
 }
 
+bool keeps_encoding(const Path& path, const Description& description) {
+  const Extension extension = extension_of(path).value_or(Extension{});
+  if (extension.format == Format::tiff || extension.format == Format::ome_tiff)
+    return is_srgb_profile(description.carried.icc_profile);
+  return extension.text == ".png" ||
+         (extension.text.starts_with(".jp") && description.encoding.curve == Encoding::Curve::srgb);
+}
+
 bool has_image_extension(const Path& path) { return extension_of(path).has_value(); }
 
 std::string stem_of(const Path& path) {

@@ -30,6 +30,9 @@ enum class Rounding { refuse, round_and_report };
 [[nodiscard]] std::vector<std::string> write(StagedOutputs& outputs, const Path& path, const Dataset& dataset,
                                              Rounding rounding = Rounding::round_and_report);
 
+/// Whether a file of this name would record that the values are not linear, and how.
+bool keeps_encoding(const Path& path, const Description& description);
+
 /// Whether the extension, in any letter case, is that of an image format.
 bool has_image_extension(const Path& path);
 

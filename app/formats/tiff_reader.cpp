@@ -154,6 +154,7 @@ std::optional<Description> read_stack(Series& series, const std::string& part, D
       description.shape.clear();
     if (description.pixel_count() >= std::ssize(series.pages) && !description.shape.empty()) return std::nullopt;
   }
+  if (!is_imagej) description.carried.tiff_description = text;
   std::optional<Description> shaped = parse_tifffile_json(text);
   Index planes = std::max(std::ssize(series.pages), metamorph_planes);
   if (shaped) {

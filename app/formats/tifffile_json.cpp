@@ -16,11 +16,17 @@ std::string translated(std::string axes, std::string_view from, std::string_view
   return axes;
 }
 
+/// Leaves out what is nested past any real need, since writing it would recurse as deep.
+nlohmann::json parsed(std::string_view text) {
+  return nlohmann::json::parse(
+      text, [](int depth, auto, auto&) { return depth < 32; }, false);
+}
+
 }  // namespace
 
 std::optional<Description> parse_tifffile_json(std::string_view text) {
   if (!text.starts_with('{')) return std::nullopt;
-  const auto json = nlohmann::json::parse(text, nullptr, false);
+  const auto json = parsed(text);
   if (!json.contains("shape") || !json["shape"].is_array()) return std::nullopt;
   Description description;
   for (const auto& side : json["shape"]) {
@@ -40,12 +46,18 @@ std::optional<Description> parse_tifffile_json(std::string_view text) {
 }
 
 std::string tifffile_json(const Description& description) {
-  nlohmann::json json{{"shape", description.shape}};
+  const std::string& earlier = description.carried.tiff_description;
+  nlohmann::json json = parsed(earlier);
+  if (!json.is_object()) json = earlier.empty() ? nlohmann::json::object() : nlohmann::json{{"description", earlier}};
+  for (const char* stale : {"truncated", "axes"}) json.erase(stale);
+  json["shape"] = description.shape;
   if (description.axes.find('x') != std::string::npos)
     json["axes"] = translated(description.axes, our_letters, their_letters);
   if (!description.pixel_size.unit.empty()) json["unit"] = description.pixel_size.unit;
   if (description.pixel_size.z) json["spacing"] = *description.pixel_size.z;
-  if (!description.history.empty()) json["history"] = description.history;
+  if (json.contains("history") && !json["history"].is_array())
+    json["history"] = nlohmann::json::array({json["history"]});
+  for (const std::string& line : description.history) json["history"].push_back(line);
   return json.dump(-1, ' ', true, nlohmann::json::error_handler_t::replace);
 }
 

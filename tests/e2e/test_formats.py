@@ -113,6 +113,15 @@ def test_tiff_output_opens_as_its_input(maxent, shape, axes, options):
     assert_array_equal(series("out.tif")[1], noise(shape))
 
 
+def test_a_tiffs_own_description_survives(maxent):
+    tifffile.imwrite("text.tif", noise((9, 11)), description="zoom = 2\nlens = 3", metadata=None)
+    tifffile.imwrite("keys.tif", noise((9, 11)), metadata={"mouse": 7})
+    for name, key, value in (("text.tif", "description", "zoom = 2\nlens = 3"), ("keys.tif", "mouse", 7)):
+        maxent("convert", name, "out.tif")
+        with tifffile.TiffFile("out.tif") as tiff:
+            assert tiff.shaped_metadata[0][key] == value
+
+
 def test_four_planes_saved_by_tifffile_are_all_data(maxent):
     tifffile.imwrite("in.tif", noise((4, 9, 11)), photometric="rgb", planarconfig="separate")
     assert_array_equal(pixels(maxent, "in.tif"), noise((4, 9, 11)))
@@ -249,6 +258,7 @@ def with_chunk(png, kind, data):
 def test_png_encoding_is_read_and_written(maxent, tmp_path, kind, data, encoding):
     (tmp_path / "in.png").write_bytes(with_chunk(imagecodecs.png_encode(noise((9, 11, 3), "u1")), kind, data))
     assert maxent("convert", "in.png", "out.png").stderr == ""
+    assert (encoding in maxent("convert", "in.png", "out.npy").stderr) == (encoding != "linear")
     assert f"encoding:   {encoding}\n" in maxent("info", "out.png").stdout
 
 

@@ -1,0 +1,2 @@
+add_executable(formats_timer timer.cpp)
+target_link_libraries(formats_timer PRIVATE maxent_formats)
