@@ -11,6 +11,7 @@ import pytest
 import yaml
 
 ROOT = Path(__file__).resolve().parents[2]
+PROGRAM = Path(os.environ.get("MAXENT", ROOT / "build/maxent")).resolve()
 
 
 @dataclass
@@ -53,9 +54,8 @@ class Maxent:
 
 @pytest.fixture
 def maxent(tmp_path):
-    program = Path(os.environ.get("MAXENT", ROOT / "build/maxent")).resolve()
-    assert program.is_file(), f"{program} is not built"
-    return Maxent(program, tmp_path)
+    assert PROGRAM.is_file(), f"{PROGRAM} is not built"
+    return Maxent(PROGRAM, tmp_path)
 
 
 @pytest.fixture
