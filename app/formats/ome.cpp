@@ -183,7 +183,7 @@ std::vector<Index> parse_ome(std::string_view xml, const TiffFacts& tiff, const 
       !parsed) {
     refuse("its OME-XML is damaged at byte {}: {}", parsed.offset, parsed.description());
   }
-  Node root = child(document, "OME");
+  Node root = child(document.root(), "OME");
   const std::vector<Node> images = children(root, "Image");
   if (images.empty()) return {};
   Node image;
@@ -249,7 +249,7 @@ std::string ome_text(const Description& description, SampleType type, Index samp
   pugi::xml_document document;
   const std::string_view start = description.carried.ome_xml.empty() ? empty_document : description.carried.ome_xml;
   document.load_buffer(start.data(), start.size(), pugi::parse_default, pugi::encoding_utf8);
-  Node image = child(child(document, "OME"), "Image");
+  Node image = child(child(document.root(), "OME"), "Image");
   Node pixels = child(image, "Pixels");
 
   const Index channels = description.side('c');
