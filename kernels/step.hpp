@@ -19,6 +19,9 @@
 #define MAXENT_INLINE __attribute__((always_inline)) inline
 #endif
 
+/// After a lambda's parameters.
+#define MAXENT_LAMBDA __attribute__((always_inline))
+
 #if defined(__CUDA_ARCH__)
 #define MAXENT_UNROLL _Pragma("unroll")
 #elif defined(__CUDACC__)

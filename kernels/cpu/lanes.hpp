@@ -94,6 +94,22 @@ struct Lanes {
 #endif
   }
 
+  /// To about 12 bits.
+  friend MAXENT_INLINE Lanes rough_inverse(Lanes a) {
+#ifdef __AVX2__
+    return _mm256_rcp_ps(a.v);
+#else
+    return 1.F / a;
+#endif
+  }
+  friend MAXENT_INLINE Lanes rough_inverse_sqrt(Lanes a) {
+#ifdef __AVX2__
+    return _mm256_rsqrt_ps(a.v);
+#else
+    return 1.F / sqrt(a);
+#endif
+  }
+
   /// For positive, normal numbers: a = 2^k m with m in [1/sqrt 2, sqrt 2), and log m = 2 atanh((m - 1) / (m + 1)).
   friend MAXENT_INLINE Lanes log(Lanes a) {
     constexpr std::int32_t root_half = 0x3f3504f3;

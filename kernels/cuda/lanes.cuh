@@ -65,6 +65,8 @@ struct Lanes {
   friend MAXENT_INLINE Lanes abs(Lanes a) { return each([&](int i) { return fabsf(a.v[i]); }); }
   friend MAXENT_INLINE Lanes sqrt(Lanes a) { return each([&](int i) { return sqrtf(a.v[i]); }); }
   friend MAXENT_INLINE Lanes log(Lanes a) { return each([&](int i) { return logf(a.v[i]); }); }
+  friend MAXENT_INLINE Lanes rough_inverse(Lanes a) { return 1.F / a; }
+  friend MAXENT_INLINE Lanes rough_inverse_sqrt(Lanes a) { return each([&](int i) { return rsqrtf(a.v[i]); }); }
   // clang-format on
 
   friend MAXENT_INLINE Lanes select(Mask mask, Lanes yes, Lanes no) {

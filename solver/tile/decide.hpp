@@ -47,9 +47,9 @@ struct Decide {
   MAXENT_INLINE static float distance_left(TileState& state, const double* movement, const Region& owned) {
     float pixels = 1;
     for (int axis = 0; axis < 3; ++axis) pixels *= static_cast<float>(owned.high[axis] - owned.low[axis]);
-    // A few pixels beside a bright star may lag far behind the rest. The 4-norm stands for the worst of them.
+    // A few pixels beside a bright star may lag far behind the rest. The 8-norm stands for the worst of them.
     const float length = std::max(std::sqrt(static_cast<float>(movement[0]) / pixels),
-                                  std::sqrt(std::sqrt(static_cast<float>(movement[1]))) / worst_to_typical);
+                                  std::pow(static_cast<float>(movement[1]), 0.125F) / worst_to_typical);
     const auto count = static_cast<float>(++state.accepted);
     state.recent_length += (length - state.recent_length) / (state.accepted == 1 ? 1 : 2 + 0.05F * count);
     return state.accepted < 10 ? std::numeric_limits<float>::infinity() : state.recent_length * (4 + 0.13F * count);

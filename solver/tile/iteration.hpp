@@ -78,7 +78,7 @@ inline constexpr int change_gradient = history;  ///< + i: y_i . D g
 inline constexpr int step_change = 2 * history;  ///< s_0 . y_0
 /// y_i . D y_j, for j <= i
 MAXENT_INLINE constexpr int change_change(int i, int j) { return step_change + 1 + i * (i + 1) / 2 + j; }
-/// The squares, then the fourth powers, of the step's changes to the owned pixels, each relative to the pixel's size
+/// The squares, then the eighth powers, of the step's changes to the owned pixels, each relative to the pixel's size
 /// plus the plane's level
 inline constexpr int movement = change_change(history, 0);
 }  // namespace products
@@ -150,10 +150,10 @@ struct Gradient {
 
     // The first step has no measured curvature to scale it, so its metric bounds the Hessian.
     const V size = abs(image.value);
-    const V data_curvature = image.slope * image.slope / (photon_term * size + variance_term);
-    const V curvature = is_first ? data_curvature + 2.F * penalty.curvature + 1e-3F
-                                 : sqrt(data_share * data_curvature + penalty.curvature + 1e-6F);
-    const V metric = (1.F / curvature).store_rounded(metrics + at);
+    const V data_curvature = image.slope * image.slope * rough_inverse(photon_term * size + variance_term);
+    const V metric = (is_first ? rough_inverse(data_curvature + 2.F * penalty.curvature + 1e-3F)
+                               : rough_inverse_sqrt(data_share * data_curvature + penalty.curvature + 1e-6F))
+                         .store_rounded(metrics + at);
     y[0] = (gradient - accepted).store_rounded(changes[0] + at);
 
     MAXENT_UNROLL
@@ -166,9 +166,10 @@ struct Gradient {
     }
     add_product(sums[products::step_change], s[0], y[0]);
     if (owned.has_row(site)) {
-      const V moved = owned.along_row(site, image.slope * s[0] / (size + level), V(0.F));
+      const V moved = owned.along_row(site, image.slope * s[0] * rough_inverse(size + level), V(0.F));
       add_product(sums[products::movement], moved, moved);
-      add_product(sums[products::movement + 1], moved * moved, moved * moved);
+      const V fourth = moved * moved * (moved * moved);
+      add_product(sums[products::movement + 1], fourth, fourth);
     }
     return gradient;
   }

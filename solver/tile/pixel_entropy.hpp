@@ -25,32 +25,32 @@ class PixelEntropy {
       : grid_(arena.grid),
         roots_(arena.features.components == 2 ? tile.root() : nullptr),
         defaults_(tile.default_model()),
-        default_(tile.parameters().default_level),
+        inverse_default_(1 / tile.parameters().default_level),
         alpha_(tile.parameters().alpha),
         is_signed_(tile.parameters().link == Link::linear) {}
 
   template <class V>
   MAXENT_INLINE PenaltySlope<V> slope(const Site& site, const Linked<V>& image) const {
-    const V model = map_or<V>(defaults_, site, default_);
-    if (!is_signed_) return {alpha_ * image.slope * log(image.value / model + 1e-30F), alpha_};
+    const V inverse_model = defaults_ != nullptr ? 1.F / V::load(defaults_ + site.offset) : V(inverse_default_);
+    if (!is_signed_) return {alpha_ * image.slope * log(image.value * inverse_model + 1e-30F), alpha_};
 
     V square = image.value * image.value;
     if (roots_ != nullptr) {
       const V other = V::load(roots_ + site.offset + to_other_component(grid_, site));
       square = square + other * other;
     }
-    const V size = sqrt(square) / (2.F * model);
+    const V size = sqrt(square) * (0.5F * inverse_model);
     const V hypotenuse = sqrt(size * size + 1.F);
     // asinh(size) / size; its logarithm would lose all precision near 0.
     const V ratio = select(size < V(0.05F), 1.F - size * size * (1.F / 6), log(size + hypotenuse) / size);
-    const V weight = alpha_ * ratio / (2.F * model);
+    const V weight = 0.5F * alpha_ * ratio * inverse_model;
     return {weight * image.value, weight};
   }
 
  private:
   Grid grid_;
   const float *roots_, *defaults_;
-  float default_, alpha_;
+  float inverse_default_, alpha_;
   bool is_signed_;
 };
 

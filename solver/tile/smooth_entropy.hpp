@@ -3,11 +3,9 @@
 //   S = sum over windows of  t - b log(1 + t / b),      dS/d(t^2 / 2) = 1 / (b + t), the window's stiffness.
 //
 // t^2 is the mean square of the window's first differences; for `curvature`, plus that of its second ones. Sharing
-// one t among neighbouring differences is what keeps slopes and star profiles from turning into stairs. S is
+// one t among neighbouring differences keeps slopes from turning into stairs, and stars into spikes. S is
 // convex in the root.
 #pragma once
-
-#include <utility>
 
 #include "solver/tile/pixel_entropy.hpp"
 
@@ -17,82 +15,83 @@ inline constexpr float roughness_knee = 0.1F;  ///< b, in units of the noise
 
 namespace stencil {
 
-/// A difference of order 0, 1 or 2 along one axis, which can sit at several places in a window of three pixels.
-template <int order, bool spread>
+/// A difference of order 0, 1 or 2 along one axis, which can sit at 3 - order places in a window of three pixels.
+template <int order, bool is_present = true>
 struct Along {
-  static constexpr int taps = order + 1;
-  static constexpr int first_place = order == 0 && !spread ? 1 : 0;
-  static constexpr int end_place = order == 0 && !spread ? 2 : 3 - order;
-
-  MAXENT_INLINE static constexpr float tap(int index) {
-    return order == 0 ? 1.F : order == 1 ? (index == 0 ? -1.F : 1.F) : (index == 1 ? -2.F : 1.F);
+  /// The weighted mean of term(offset) over the places: 1/4, 1/2, 1/4, or 1/2, 1/2, or 1. It leaves out the factor
+  /// `scale`, so that it costs only additions.
+  template <class Term>
+  MAXENT_INLINE static auto over_places(Term term) {
+    if constexpr (!is_present) {
+      return term(0);
+    } else if constexpr (order == 0) {
+      return term(-1) + term(1) + 2.F * term(0);
+    } else if constexpr (order == 1) {
+      return term(-1) + term(0);
+    } else {
+      return term(-1);
+    }
   }
-  /// The weights of the places add up to 1.
-  MAXENT_INLINE static constexpr float weight(int place) {
-    return order == 0 && spread ? (place == 1 ? 0.5F : 0.25F) : order == 1 ? 0.5F : 1.F;
+  static constexpr float scale = !is_present || order == 2 ? 1.F : order == 1 ? 0.5F : 0.25F;
+
+  /// The sum of term(index) times the taps.
+  template <class Term>
+  MAXENT_INLINE static auto over_taps(Term term) {
+    if constexpr (order == 0) {
+      return term(0);
+    } else if constexpr (order == 1) {
+      return term(1) - term(0);
+    } else {
+      return term(0) + term(2) - 2.F * term(1);
+    }
   }
 };
 
-/// Calls task(z, y, x) over a small box, unrolled.
-template <int z0, int z1, int y0, int y1, int x0, int x1, class Task>
-MAXENT_INLINE void over(Task task) {
-  constexpr int width = x1 - x0;
-  constexpr int height = y1 - y0;
-  [&]<int... index>(std::integer_sequence<int, index...>) {
-    (task(z0 + index / width / height, y0 + index / width % height, x0 + index % width), ...);
-  }
-  (std::make_integer_sequence<int, (z1 - z0) * height * width>{});
-}
-
-/// One kind of difference. In a plane it is also taken in the window's outer rows; a volume has enough without.
+/// One kind of difference. A place is the offset of its first pixel from the window's centre.
 template <int rank, int order_z, int order_y, int order_x>
 struct Difference {
-  using Z = Along<order_z, false>;
-  using Y = Along<order_y, rank == 2>;
-  using X = Along<order_x, rank == 2>;
+  using Z = Along<order_z, rank == 3>;
+  using Y = Along<order_y>;
+  using X = Along<order_x>;
+  static constexpr float scale = Z::scale * Y::scale * X::scale;
 
-  template <class Task>
-  MAXENT_INLINE static void over_taps(Task task) {
-    over<0, Z::taps, 0, Y::taps, 0, X::taps>(
-        [&](int z, int y, int x) { task(z, y, x, Z::tap(z) * Y::tap(y) * X::tap(x)); });
-  }
-  /// Gives the offset of the difference's first pixel from the window's centre.
-  template <class Task>
-  MAXENT_INLINE static void over_places(Task task) {
-    over<Z::first_place, Z::end_place, Y::first_place, Y::end_place, X::first_place, X::end_place>(
-        [&](int z, int y, int x) { task(z - 1, y - 1, x - 1, Z::weight(z) * Y::weight(y) * X::weight(x)); });
-  }
-
-  template <class V, class Pixels>
-  MAXENT_INLINE static V at(Pixels pixels, int z0, int y0, int x0) {
-    V sum = -0.F;
-    over_taps([&](int z, int y, int x, float tap) { sum = sum + tap * pixels(z0 + z, y0 + y, x0 + x); });
-    return sum;
-  }
-
-  /// Its share of t^2 in the window centred on the site.
-  template <class V, class Pixels>
-  MAXENT_INLINE static V mean_square(Pixels roots) {
-    V sum = -0.F;
-    over_places([&](int z, int y, int x, float weight) {
-      const V difference = at<V>(roots, z, y, x);
-      sum = sum + weight * difference * difference;
+  template <class Term>
+  MAXENT_INLINE static auto over_taps(Term term) {
+    return Z::over_taps([&](int z) MAXENT_LAMBDA {
+      return Y::over_taps(
+          [&](int y) MAXENT_LAMBDA { return X::over_taps([&](int x) MAXENT_LAMBDA { return term(z, y, x); }); });
     });
-    return sum;
+  }
+  template <class Term>
+  MAXENT_INLINE static auto over_places(Term term) {
+    return Z::over_places([&](int z) MAXENT_LAMBDA {
+      return Y::over_places(
+          [&](int y) MAXENT_LAMBDA { return X::over_places([&](int x) MAXENT_LAMBDA { return term(z, y, x); }); });
+    });
   }
 
-  /// Its share of dS/dx at the site: over the differences that hold the site, and the windows that hold each.
-  template <class V, class Pixels>
-  MAXENT_INLINE static V pull(Pixels roots, Pixels stiffnesses) {
-    V sum = -0.F;
-    over_taps([&](int z0, int y0, int x0, float tap) {
-      V stiffness = -0.F;
-      over_places([&](int z, int y, int x, float weight) {
-        stiffness = stiffness + weight * stiffnesses(-z0 - z, -y0 - y, -x0 - x);
-      });
-      sum = sum + tap * stiffness * at<V>(roots, -z0, -y0, -x0);
+  template <class Pixels>
+  MAXENT_INLINE static auto at(const Pixels& pixels, int z0, int y0, int x0) {
+    return over_taps([&](int z, int y, int x) MAXENT_LAMBDA { return pixels(z0 + z, y0 + y, x0 + x); });
+  }
+
+  /// Its share of t^2 in the window centred on the site, over `scale`.
+  template <class Pixels>
+  MAXENT_INLINE static auto square(const Pixels& roots) {
+    return over_places([&](int z, int y, int x) MAXENT_LAMBDA {
+      const auto difference = at(roots, z, y, x);
+      return difference * difference;
     });
-    return sum;
+  }
+
+  /// Its share of dS/dx at the site, over `scale`: from the differences that hold the site, and the windows that
+  /// hold each.
+  template <class Pixels>
+  MAXENT_INLINE static auto pull(const Pixels& roots, const Pixels& stiffnesses) {
+    return over_taps([&](int z0, int y0, int x0) MAXENT_LAMBDA {
+      return at(roots, -z0, -y0, -x0) *
+             over_places([&](int z, int y, int x) MAXENT_LAMBDA { return stiffnesses(-z0 - z, -y0 - y, -x0 - x); });
+    });
   }
 };
 
@@ -127,10 +126,10 @@ class SmoothEntropy {
     V stiffness = 0.F;
     if (windows_.has_row(site)) {
       V square = 1e-20F;
-      const auto add = [&](const float* roots) {
+      const auto add = [&](const float* roots) MAXENT_LAMBDA {
         const Neighbours<V> pixels(*this, site, roots);
-        over_differences(
-            [&]<class D>(D, float weight) { square = square + weight * D::template mean_square<V>(pixels); });
+        over_differences([&]<class D>(D, float weight)
+                             MAXENT_LAMBDA { square = square + weight * D::scale * D::square(pixels); });
       };
       add(roots_);
       if (is_complex_) add(roots_ + to_other_component(grid_, any_site));
@@ -145,8 +144,8 @@ class SmoothEntropy {
     const Neighbours<V> roots(*this, site, roots_);
     const Neighbours<V> stiffnesses(*this, site, stiffnesses_);
     V gradient = -0.F;
-    over_differences(
-        [&]<class D>(D, float weight) { gradient = gradient + weight * D::template pull<V>(roots, stiffnesses); });
+    over_differences([&]<class D>(D, float weight)
+                         MAXENT_LAMBDA { gradient = gradient + weight * D::scale * D::pull(roots, stiffnesses); });
 
     V nearby = stiffnesses(0, 0, 0) + stiffnesses(0, 0, -1) + stiffnesses(0, 0, 1);
     nearby = nearby + stiffnesses(0, -1, 0) + stiffnesses(0, 1, 0);
@@ -163,7 +162,7 @@ class SmoothEntropy {
 
     MAXENT_INLINE Neighbours(const SmoothEntropy& entropy, const Site& site, const float* pixels)
         : centre(pixels + site.offset) {
-      const auto limited = [&](int axis, int from, int by) {
+      const auto limited = [&](int axis, int from, int by) MAXENT_LAMBDA {
         return std::min(std::max(by, entropy.domain_.low[axis] - from), entropy.domain_.high[axis] - 1 - from);
       };
       MAXENT_UNROLL

@@ -29,7 +29,8 @@ Image middle_of(const Image& kernel) {
 TEST(Kernel, ScalePaddingAndParityChangeNothing) {
   const Image expected = middle_of(centred_kernel({gaussian_at({1, 25, 25}, 12, 12, 1)}));
   EXPECT_LT(rms_difference(middle_of(centred_kernel({gaussian_at({1, 40, 32}, 14, 20, 6e4)})), expected), 1e-8);
-  EXPECT_LT(rms_difference(middle_of(centred_kernel({gaussian_at({1, 26, 26}, 12.5, 12.5, 1e-20F)})), expected), 2e-5);
+  EXPECT_LT(rms_difference(middle_of(centred_kernel({gaussian_at({1, 26, 26}, 12.5, 12.5, 1e-20F)})), expected),
+            1e-3 * expected(0, 6, 6));
 }
 
 TEST(Kernel, AGivenOriginKeepsAnOffset) {

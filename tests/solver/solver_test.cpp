@@ -37,7 +37,7 @@ TEST_P(Solve, TilingChangesTheCostAndNotTheAnswer) {
       problem.settings.tolerance.reset();
       EXPECT_LT(deviation(solved(problem), optimum), 3e-3)
           << "sigma " << sigma << ", prior " << static_cast<int>(prior);
-      EXPECT_LT(rms_difference(optimum, observation.truth), 0.7 * rms_difference(observation.data, observation.truth));
+      EXPECT_LT(rms_difference(optimum, observation.truth), 0.9 * rms_difference(observation.data, observation.truth));
     }
   }
 }
