@@ -11,7 +11,7 @@ Option set_option() {
   return {"--set", Option::Use::repeated, "KEY=VALUE", "Replace a key of the job, as in --set entropy.alpha=0.1"};
 }
 
-void finish_config(config::Config& config, const Arguments& arguments) {
+void apply_changes(config::Config& config, const Arguments& arguments) {
   if (const auto changes = arguments.find("--set"); changes != arguments.end()) {
     for (const std::string& change : changes->second) {
       const std::size_t equals = change.find('=');
@@ -19,6 +19,10 @@ void finish_config(config::Config& config, const Arguments& arguments) {
       config::assign(config, change.substr(0, equals), change.substr(equals + 1), "--set", {});
     }
   }
+}
+
+void finish_config(config::Config& config, const Arguments& arguments) {
+  apply_changes(config, arguments);
   config::check_complete(config);
 }
 

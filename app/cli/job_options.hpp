@@ -8,7 +8,9 @@ namespace maxent::cli {
 
 Option set_option();
 
-/// Applies each `--set`, with paths from the current folder, and then checks that the config is complete.
+/// Applies each `--set`, with paths from the current folder.
+void apply_changes(config::Config& config, const Arguments& arguments);
+/// The same, and then checks that the config is complete.
 void finish_config(config::Config& config, const Arguments& arguments);
 
 /// On standard error: the notes, then the files that the config named as outputs.

@@ -15,20 +15,23 @@ constexpr double longest_log_interval = 60;
 
 constexpr const char* erase_line = "\r\033[K";
 
+}  // namespace
+
 std::string duration(double seconds) {
   if (seconds < 90) return fmt::format("{:.0f} s", std::ceil(seconds));
   if (seconds < 90 * 60) return fmt::format("{:.0f} min", seconds / 60);
   return fmt::format("{:.1f} h", seconds / 3600);
 }
 
-}  // namespace
-
 ProgressLine::ProgressLine()
     : is_terminal_(isatty(STDERR_FILENO) != 0),
       next_line_at_(is_terminal_ ? terminal_interval : shortest_log_interval) {}
 
-ProgressLine::~ProgressLine() {
+ProgressLine::~ProgressLine() { erase(); }
+
+void ProgressLine::erase() {
   if (is_showing_) std::fputs(erase_line, stderr);
+  is_showing_ = false;
 }
 
 void ProgressLine::update(const Progress& progress) {
@@ -38,8 +41,7 @@ void ProgressLine::update(const Progress& progress) {
     stage_started_at_ = now;
   }
   const bool is_over = progress.stage == Progress::Stage::solving && progress.tiles_done == progress.tiles;
-  if (now < next_line_at_ || is_over) return;
-  next_line_at_ = now + (is_terminal_ ? terminal_interval : std::min(now, longest_log_interval));
+  if (!is_due() || is_over) return;
 
   std::string text = fmt::format("Choosing the settings, {} so far", duration(now));
   if (progress.stage == Progress::Stage::solving) {
@@ -50,6 +52,12 @@ void ProgressLine::update(const Progress& progress) {
       text += fmt::format(", about {} to go", duration(seconds_each * static_cast<double>(left)));
     }
   }
+  show(text);
+}
+
+void ProgressLine::show(const std::string& text) {
+  const double now = stopwatch_.seconds();
+  next_line_at_ = now + (is_terminal_ ? terminal_interval : std::min(now, longest_log_interval));
   std::fputs((is_terminal_ ? erase_line + text : text + "\n").c_str(), stderr);
   is_showing_ = is_terminal_;
 }

@@ -7,6 +7,9 @@
 
 namespace maxent::cli {
 
+/// Such as "12 min".
+std::string duration(double seconds);
+
 /// Progress on standard error: on a terminal, one line that is rewritten and in the end erased; in a log, a plain
 /// line now and then. Short jobs show nothing.
 class ProgressLine {
@@ -17,6 +20,12 @@ class ProgressLine {
   ~ProgressLine();
 
   void update(const Progress& progress);
+
+  /// For other kinds of progress: `show` a line whenever one is due, and `erase` it before printing anything else.
+  [[nodiscard]] bool is_due() const { return stopwatch_.seconds() >= next_line_at_; }
+  [[nodiscard]] bool is_terminal() const { return is_terminal_; }
+  void show(const std::string& text);
+  void erase();
 
  private:
   bool is_terminal_;

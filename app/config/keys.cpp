@@ -115,8 +115,10 @@ std::vector<Key> reconstruction_settings() {
      .help = "The relative RMS distance from the optimum at which a tile stops. auto: within 0.3%"},
     {.name = "solver.max_iterations", .kinds = number | whole, .words = {"auto"}, .range = {.low = 1, .high = 1e9},
      .fallback = "auto", .help = "A tile stops here even if it has not converged, and the exit status is then 3"},
-    {.name = "device", .words = {"auto", "cpu", "cuda"}, .pattern = {is_gpu_name, "cuda:N"}, .fallback = "auto",
-     .help = "auto: the first GPU, or else the CPU. A named device never falls back"},
+    {.name = "device", .kinds = per_channel, .words = {"auto", "cpu", "cuda"}, .pattern = {is_gpu_name, "cuda:N"},
+     .fallback = "auto",
+     .help = "auto: the first GPU (in a batch, all), or else the CPU. A named device never falls back. The devices of "
+             "a list share the tiles"},
     {.name = "memory_limit", .kinds = bytes, .words = {"auto"}, .range = {.low = 1e5, .high = 1e18}, .fallback = "auto",
      .help = "Bounds device memory, or working memory on the CPU. Larger images stream from and to their files"},
   };

@@ -28,6 +28,9 @@ Files::Files(Index memory_bytes, Path scratch_folder) : storage_{memory_bytes, s
 
 Files::Files(const config::Config& config) : Files(memory_budget(config), config.file("output")->parent_path()) {}
 
+Files::Files(Files& common, std::set<std::string_view> own_keys, Index memory_bytes)
+    : storage_{memory_bytes, common.storage_.scratch_folder}, common_(&common), own_keys_(std::move(own_keys)) {}
+
 void Files::provide(const Path& name, formats::Dataset dataset) {
   const std::scoped_lock lock(mutex_);
   dataset.description.axes.resize(dataset.description.shape.size(), '?');
@@ -46,6 +49,7 @@ formats::Dataset Files::read(const config::Config& config, std::string_view key,
 }
 
 const formats::Dataset& Files::keep(const config::Config& config, std::string_view key, std::size_t item) {
+  if (common_ != nullptr && !own_keys_.contains(key)) return common_->keep(config, key, item);
   const Path name = config.file(key, item).value();
   const std::scoped_lock lock(mutex_);
   if (!kept_.contains(name)) kept_.emplace(name, read(config, key, item));
@@ -53,6 +57,7 @@ const formats::Dataset& Files::keep(const config::Config& config, std::string_vi
 }
 
 std::shared_ptr<const Psf> Files::psf(const std::string& identity, const std::function<Psf()>& make) {
+  if (common_ != nullptr && !own_keys_.contains("psf.file")) return common_->psf(identity, make);
   const std::scoped_lock lock(mutex_);
   auto& psf = psfs_[identity];
   if (!psf) psf = std::make_shared<const Psf>(make());

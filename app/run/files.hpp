@@ -3,6 +3,7 @@
 
 #include <map>
 #include <mutex>
+#include <set>
 
 #include "app/config/config.hpp"
 #include "app/formats/dataset.hpp"
@@ -26,6 +27,10 @@ class Files {
   Files(Index memory_bytes, Path scratch_folder);
   /// A third of the config's `memory_limit`, or half the machine's memory; scratch files go beside its output.
   explicit Files(const config::Config& config);
+  /// For one job of many. What `own_keys` name lasts only as long as this object; `common` keeps the rest.
+  Files(Files& common, std::set<std::string_view> own_keys, Index memory_bytes);
+
+  [[nodiscard]] Index memory_bytes() const { return storage_.memory_bytes; }
 
   /// From now on `name` stands for this dataset, and no file is read for it.
   void provide(const Path& name, formats::Dataset dataset);
@@ -45,6 +50,8 @@ class Files {
   formats::Dataset counted(formats::Dataset dataset);
 
   formats::Storage storage_;
+  Files* common_ = nullptr;
+  std::set<std::string_view> own_keys_;
   std::recursive_mutex mutex_;
   std::map<Path, formats::Dataset> kept_;
   std::map<std::string, std::shared_ptr<const Psf>> psfs_;

@@ -50,7 +50,7 @@ std::string_view name_of(Prior prior) { return prior_names.at(static_cast<std::s
 
 Resources resources_of(const Config& config) {
   Resources resources{.memory_limit = as_whole<Index>(config.number("memory_limit"))};
-  if (!config.is_default("device")) resources.devices = {config.word("device")};
+  for (const Value& device : config.values("device")) resources.devices.push_back(std::get<std::string>(device));
   return resources;
 }
 
