@@ -72,7 +72,7 @@ double fused_seconds(const Extent& field, int tiles, const std::vector<float>& n
                tasks);
   batch->clear();
   for (int slot = 0; slot < tiles; ++slot) batch->admit(std::array{Occupant{slot, &tasks.front()}});
-  return seconds_for([&] { batch->apply(tiles, Layer::root, Layer::gradient, false); }, [&] { batch->compact(); });
+  return seconds_for([&] { batch->apply(tiles, Layer::root, Layer::work, false); }, [&] { batch->compact(); });
 }
 
 }  // namespace

@@ -5,6 +5,8 @@
 //   static constexpr int sum_count;    how many sums it accumulates for each tile
 //   Step(const Arguments&, Item);      picks up one tile's pointers and scalars
 //   V operator()(const Site&, V value, typename V::Sum* sums) const;
+// and optionally
+//   static const float* upcoming(const Arguments&, Item);    an array that is worth fetching early
 // V is the back end's Lanes: several pixels that are adjacent along x. A step that feeds a convolution ignores
 // `value`; one that follows a convolution gets its result there. Both back ends run the same steps.
 #pragma once

@@ -89,6 +89,8 @@ class Executor {
   void download(const Mirror<T>& /*array*/, Index /*count*/) {}
   static void copy(void* to, const void* from, Index bytes) { std::memcpy(to, from, bytes); }
   void wait() {}
+  void mark_uploads() {}
+  void wait_for_uploads() {}
   void make_current() {}
 
   static Recording record(std::function<void()> launches) { return launches; }

@@ -35,6 +35,9 @@ Executor::Executor(int ordinal, const Grid& grid, int slots)
   cudaStream_t stream = nullptr;
   check(cudaStreamCreateWithFlags(&stream, cudaStreamNonBlocking), "create a stream");
   stream_.reset(stream);
+  cudaEvent_t event = nullptr;
+  check(cudaEventCreateWithFlags(&event, cudaEventDisableTiming), "create an event");
+  uploaded_.reset(event);
   partial_ = allocate<float>(sum_values(grid, slots));
   thrust_memory_ = allocate<char>(thrust_bytes_);
 }
@@ -59,6 +62,10 @@ void Executor::copy(void* to, const void* from, Index bytes) {
 }
 
 void Executor::wait() { check(cudaStreamSynchronize(stream()), "finish its work"); }
+
+void Executor::mark_uploads() { check(cudaEventRecord(uploaded_.get(), stream()), "record an event"); }
+
+void Executor::wait_for_uploads() { check(cudaEventSynchronize(uploaded_.get()), "finish a copy"); }
 
 void Executor::make_current() { check(cudaSetDevice(ordinal_), "select the GPU"); }
 

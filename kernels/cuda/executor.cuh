@@ -55,6 +55,9 @@ class Executor {
   }
   void copy(void* to, const void* from, Index bytes);
   void wait();
+  /// Lets the host wait for the copies up to a mark alone, and refill their arrays while later kernels run.
+  void mark_uploads();
+  void wait_for_uploads();
   /// Each host thread calls this before it uses the executor.
   void make_current();
 
@@ -108,6 +111,7 @@ class Executor {
   Index allocated_ = 0;
   Grid grid_;
   Stream stream_;
+  Event uploaded_;
   Buffer<float> partial_;
   int parts_ = 0;
   Index thrust_bytes_;

@@ -28,8 +28,12 @@ __device__ void run_on_rows(const typename Step::Arguments& arguments, Item item
   ThreadSums<Step> sums;
   const int half = tables.grid.height / 2;
   if constexpr (reads) __syncthreads();
-#pragma unroll 1
-  for (unsigned index = threadIdx.x; index < shape.lines * runs; index += block_threads) {
+  // A step that only moves pixels needs several loads in flight to fill the memory bus. The others have many already.
+  constexpr int unrolling = sizeof(Step) <= 16 ? 8 : 1;
+#pragma unroll unrolling
+  for (unsigned first = 0; first < shape.lines * runs; first += block_threads) {
+    const unsigned index = first + threadIdx.x;
+    if (shape.lines * runs % block_threads != 0 && index >= shape.lines * runs) break;
     const int line = index / runs;
     const int x = index % runs * Lanes::width;
     const int y = first_y + line;
@@ -69,11 +73,19 @@ __global__ void __launch_bounds__(block_threads, 3)
   const auto in_spectrum = [rows](int line, int base, int step) -> Complex& {
     return (rows + line / 4 * 4 * width + line % 4 + 4 * Fft::frequency_base(base))[4 * Fft::frequency_step(step)];
   };
+  const int half = tables.grid.height / 2;
+  if constexpr (requires { Step::upcoming(arguments, item); }) {
+    // Its pixels arrive in the cache while the inverse transform runs.
+    const float* upper = Step::upcoming(arguments, item) + (first + first / half * half) * width;
+    for (int at = 32 * threadIdx.x; at < Fft::lines * width; at += 32 * block_threads) {
+      asm volatile("prefetch.global.L2 [%0]; prefetch.global.L2 [%1];" ::"l"(upper + at),
+                   "l"(upper + at + half * width));
+    }
+  }
   if constexpr (reads) {
     Fft::template last_stage<1>(in_spectrum, in_shared);
     fft.end_inverse(in_shared, in_shared);
   }
-  const int half = tables.grid.height / 2;
   run_on_rows<shape, Step, reads, writes>(arguments, item, tables, first / half, first % half, partial);
   if constexpr (writes) {
     fft.begin_forward(in_shared, in_shared);
@@ -89,14 +101,16 @@ __global__ void __launch_bounds__(block_threads, 3)
                    PartialSums partial) {
   constexpr LineShape shape = on_chip_shape(side);
   using Rows = LineFft<shape>;
-  using Columns = LineFft<line_shape(side / 2, side)>;
+  using Columns = LineFft<line_shape(side / 2, side, side)>;
   const Item item = list.item(blockIdx.y);
   if (list.skips(item)) return;
   const Rows rows{tables.twiddles[2]};
   const Columns columns{tables.twiddles[1]};
   const typename Rows::InShared along_x;
   const auto along_y = [](int line, int base, int step) -> Complex& {
-    return typename Rows::InShared{}(base + step, line, 0);
+    // Neighbouring threads take one point from each run between pads, which avoids bank conflicts.
+    constexpr int runs = side / Rows::last;
+    return typename Rows::InShared{}(base + step, line % runs * Rows::last, line / runs);
   };
   Complex* transfer =
       tables.transfers + (std::is_void_v<Store> ? saved : filter.transfer_of_slot[item.slot]) * tables.spectrum_size();

@@ -20,17 +20,18 @@ inline constexpr std::array on_chip_sides{64, 96, 128};
 struct LineShape {
   int length, first, middle, last;
   int lines;
+  int abreast;  ///< lines that neighbouring threads take
   /// Between lines in shared memory. With one pad after every `last` points, no stage has bank conflicts.
   int pitch;
 
   [[nodiscard]] constexpr int shared_bytes() const { return 8 * lines * pitch; }
 };
 
-constexpr LineShape line_shape(int length, int lines) {
+constexpr LineShape line_shape(int length, int lines, int abreast = 4) {
   const int last = length <= 32 ? 4 : (length >= 160 && length <= 320) || length >= 1536 ? 16 : 8;
   const int middle = length / last <= 20 ? 1 : 8;
-  const auto pitch = static_cast<int>(round_up(length + length / last, 16)) + std::max(1, 16 / lines);
-  return {length, length / last / middle, middle, last, lines, pitch};
+  const auto pitch = static_cast<int>(round_up(length + length / last, 16)) + 4;
+  return {length, length / last / middle, middle, last, lines, abreast, pitch};
 }
 
 constexpr LineShape row_shape(int length) { return line_shape(length, length <= 256 ? 16 : length <= 768 ? 8 : 4); }

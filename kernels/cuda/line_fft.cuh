@@ -17,7 +17,7 @@ extern __shared__ Complex shared_points[];
 /// `twiddles` holds exp(-2 pi i b k / n) at [k][b] for the first stage, then likewise for the middle one.
 template <LineShape shape>
 struct LineFft {
-  static constexpr int length = shape.length, lines = shape.lines, last = shape.last;
+  static constexpr int length = shape.length, lines = shape.lines, abreast = shape.abreast, last = shape.last;
 
   const Complex* twiddles;
 
@@ -81,9 +81,10 @@ struct LineFft {
     constexpr int count = lines * (length / radix);
 #pragma unroll 1
     for (unsigned index = threadIdx.x; index < count; index += block_threads) {
-      const int line = index % lines;
-      const int phase = index / lines % span;
-      const int base = index / lines / span * run + phase;
+      const unsigned number = index / abreast % (length / radix);
+      const int line = index % abreast + index / abreast / (length / radix) * abreast;
+      const int phase = number % span;
+      const int base = number / span * run + phase;
       Complex v[radix];
       unrolled<radix>([&](auto k) { v[k] = from(line, base, k * span); });
       transform(v, line, base, phase);
@@ -93,11 +94,20 @@ struct LineFft {
 
   template <int sign, int radix, int run, class From, class To>
   __device__ static void twiddled_stage(const Complex* table, From from, To to) {
-    stage<radix, run>(from, to, [table](Complex(&v)[radix], int, int, int phase) {
+    constexpr int span = run / radix;
+    // Where a thread keeps its phase from round to round, it loads its twiddle factors once.
+    constexpr bool keeps_phase = block_threads % (abreast * span) == 0;
+    float2 factors[radix - 1];
+    const auto load = [&](int phase) {
+      unrolled<radix - 1>(
+          [&](auto k) { factors[k] = __ldg(reinterpret_cast<const float2*>(table) + phase + (k + 1) * span); });
+    };
+    if constexpr (keeps_phase) load(threadIdx.x / abreast % span);
+    stage<radix, run>(from, to, [&](Complex(&v)[radix], int, int, int phase) {
+      if constexpr (!keeps_phase) load(phase);
       if constexpr (sign < 0) butterfly<sign>(v);
       unrolled<radix - 1>([&](auto k) {
-        const float2 twiddle = __ldg(reinterpret_cast<const float2*>(table) + phase + (k + 1) * (run / radix));
-        v[k + 1] = v[k + 1] * Complex{twiddle.x, sign < 0 ? twiddle.y : -twiddle.y};
+        v[k + 1] = v[k + 1] * Complex{factors[k].x, sign < 0 ? factors[k].y : -factors[k].y};
       });
       if constexpr (sign > 0) butterfly<sign>(v);
     });

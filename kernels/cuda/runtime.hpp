@@ -22,6 +22,7 @@ struct Destroy {
 };
 
 using Stream = std::unique_ptr<CUstream_st, Destroy<cudaStreamDestroy>>;
+using Event = std::unique_ptr<CUevent_st, Destroy<cudaEventDestroy>>;
 using Graph = std::unique_ptr<CUgraphExec_st, Destroy<cudaGraphExecDestroy>>;
 template <class T>
 using DeviceArray = std::unique_ptr<T[], Destroy<cudaFree>>;

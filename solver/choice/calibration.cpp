@@ -55,15 +55,19 @@ void choose_sign_and_floor(Settings& settings, const Survey& survey) {
   const double median = scales.output_of(survey.typical.median_light);
   const double sigma = scales.sigma_at(std::max(darkest, scales.zero()));
   if (entropy.is_signed == false && !entropy.floor) entropy.floor = scales.zero();
-  // Features that go well below both zero and the rest of the image are real, and may be much deeper than they look.
+  // Signed means that features go below both zero and the rest of the image, by much more than the noise and by a
+  // fair part of what others go above.
+  const double depth = std::max(0.0, std::min(scales.zero(), median) - darkest);
+  const double height = scales.output_of(survey.brightest_light) - median;
   if (!entropy.is_signed) {
-    entropy.is_signed = !entropy.floor && darkest < std::min(scales.zero(), median) - 4 * scales.sigma_at(median) &&
+    entropy.is_signed = !entropy.floor && depth > std::max(4 * scales.sigma_at(median), 0.1 * height) &&
                         (scales.photon() == 0 || darkest > scales.no_photons());
   }
   if (*entropy.is_signed || entropy.floor) return;
 
-  // A floor within the noise of a subtracted sky would clip its dips, and so add flux.
-  entropy.floor = std::min(scales.zero(), darkest - 2 * sigma);
+  // A floor within the noise of a subtracted sky would clip its dips, and so add flux. A real dip may be deeper
+  // than it looks.
+  entropy.floor = std::min(scales.zero(), darkest - sigma - std::max(depth, sigma));
   if (scales.photon() > 0) entropy.floor = std::min(scales.zero(), std::max(*entropy.floor, scales.no_photons()));
 }
 
@@ -72,6 +76,10 @@ double automatic_tolerance(const Settings& settings, const Typical& typical) {
   const Scales scales(settings, typical);
   const double detail = std::max(1.5 * typical.contrast, 10 * scales.typical_sigma());
   return default_tolerance * std::clamp(detail / scales.level(settings.entropy), 1e-3, 1.0);
+}
+
+double typical_noise(const Settings& settings, const Typical& typical) {
+  return Scales(settings, typical).typical_sigma() * typical.exposure;
 }
 
 double plausible_alpha(const Settings& settings, const Typical& typical, Prior prior) {

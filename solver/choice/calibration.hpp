@@ -15,6 +15,9 @@ void choose_sign_and_floor(Settings& settings, const Survey& survey);
 /// The default, or less for a faint pattern on a bright field, which 0.3% of the field's level would spoil.
 double automatic_tolerance(const Settings& settings, const Typical& typical);
 
+/// The noise of a pixel of mean brightness, in input units.
+double typical_noise(const Settings& settings, const Typical& typical);
+
 /// Where a search for alpha starts.
 double plausible_alpha(const Settings& settings, const Typical& typical, Prior prior);
 

@@ -180,6 +180,8 @@ void complete_poisson(NoiseSettings& noise, const VarianceLaw& law, const std::v
   std::vector<Bin> weighted = bins;
   for (Bin& bin : weighted) bin.weight /= std::pow(bin.variance / bins.front().variance, 2);
   const double intercept = weighted_median(weighted, [&](const Bin& bin) { return bin.variance - photon * bin.mean; });
+  // Read noise looks just like a lower offset, so with neither given the offset stands for both.
+  if (!noise.offset) noise.read_noise = read;
   if (!noise.offset) noise.offset = (std::pow(read * photon, 2) - intercept) / photon;
   if (!noise.read_noise) noise.read_noise = std::sqrt(std::max(0.0, intercept + photon * *noise.offset)) / photon;
 }

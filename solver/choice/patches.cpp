@@ -10,7 +10,7 @@ Extent patch_size(const Extent& frame, const Extent& halo) {
   Extent size{};
   const bool is_volume = frame[0] > 1;
   for (int axis = 0; axis < 3; ++axis) {
-    const Index least = !is_volume ? 160 : axis == 0 ? 32 : 64;
+    const Index least = !is_volume ? 160 : axis == 0 ? 32 : 48;
     size[axis] = std::min(frame[axis], std::clamp<Index>(2 * halo[axis], least, is_volume ? 2 * least : 512));
   }
   return size;
@@ -35,8 +35,7 @@ std::vector<double> inclusion_chances(const std::vector<double>& scores, Index c
 std::vector<Patch> choose_patches(std::span<const Plane> planes, std::span<const BlockStatistics> blocks,
                                   const Extent& halo) {
   const Extent frame = planes.front().data->extent();
-  const Index budget = sample_pixels * (frame[0] > 1 ? 2 : 1);
-  const Extent size = volume(frame) * std::ssize(planes) <= budget ? frame : patch_size(frame, halo);
+  const Extent size = volume(frame) * std::ssize(planes) <= sample_pixels ? frame : patch_size(frame, halo);
   const Extent counts{ceil_div(frame[0], size[0]), ceil_div(frame[1], size[1]), ceil_div(frame[2], size[2])};
 
   // Each candidate is centred on the roughest block of its part of the frame.
@@ -62,7 +61,7 @@ std::vector<Patch> choose_patches(std::span<const Plane> planes, std::span<const
   for (const Candidate& candidate : candidates) scores.push_back(std::sqrt(candidate.squares));
   const double mean = std::accumulate(scores.begin(), scores.end(), 0.0) / static_cast<double>(scores.size());
   for (double& score : scores) score = mean > 0 ? score / mean + 0.3 : 1;
-  const Index count = std::clamp<Index>(budget / volume(size), 1, std::ssize(scores));
+  const Index count = std::clamp<Index>(sample_pixels / volume(size), 1, std::ssize(scores));
   const std::vector<double> chances = inclusion_chances(scores, count);
 
   std::vector<Patch> patches;

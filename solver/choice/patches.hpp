@@ -5,8 +5,8 @@
 
 namespace maxent {
 
-/// The most pixels in a sample of planes. A sample of volumes may have twice as many.
-inline constexpr Index sample_pixels = Index{1} << 18;
+/// The most pixels in a sample.
+inline constexpr Index sample_pixels = 160'000;
 
 struct Patch : Block {
   double weight = 1;  ///< how many such patches it stands for

@@ -19,10 +19,12 @@ class Ladder {
   Ladder(Prior prior, double first_alpha) : prior_(prior), first_alpha_(first_alpha) {}
 
   struct Outcome {
-    double alpha, risk;
+    double alpha, fine_risk;
   };
 
   [[nodiscard]] Prior prior() const { return prior_; }
+
+  [[nodiscard]] const Trial& first_guess() const { return trials_.at(0); }
 
   /// The rungs to try next, for the least risk or for chi-squared = N. None when the answer is bracketed.
   [[nodiscard]] std::vector<int> next_rungs(AlphaRule rule) const {
@@ -58,11 +60,16 @@ class Ladder {
   [[nodiscard]] Outcome least_risk() const {
     const auto middle = best();
     const double risk = middle->second.risk;
-    if (middle == trials_.begin() || std::next(middle) == trials_.end()) return {alpha_at(middle->first), risk};
+    if (middle == trials_.begin() || std::next(middle) == trials_.end())
+      return {alpha_at(middle->first), middle->second.fine_risk};
     const double below = std::prev(middle)->second.risk - risk;
     const double above = std::next(middle)->second.risk - risk;
     const double shift = below + above > 0 ? 0.5 * (below - above) / (below + above) : 0;
-    return {alpha_at(middle->first + shift), risk - 0.25 * (below - above) * shift};
+    const double fine = middle->second.fine_risk;
+    const double fine_below = std::prev(middle)->second.fine_risk - fine;
+    const double fine_above = std::next(middle)->second.fine_risk - fine;
+    return {alpha_at(middle->first + shift),
+            fine + 0.5 * shift * (fine_above - fine_below + shift * (fine_above + fine_below))};
   }
 
   /// Where chi-squared crosses N, if it does. Above its least value it grows about as a power of alpha.
@@ -107,6 +114,9 @@ class Climb {
 
   [[nodiscard]] const Judge& judge() const { return *judge_; }
 
+  /// After the first round is solved.
+  void teach_judge() { judge_->learn_from(ladders_.back().first_guess()); }
+
   /// The trials of the next round: first those that rank the priors, then any that the chi-squared rule needs.
   std::vector<Trial*> begin_round(std::vector<Job>& jobs) {
     const EntropySettings& entropy = search_.settings->entropy;
@@ -123,8 +133,8 @@ class Climb {
     if (!trials.empty()) return trials;
 
     if (ladders_.size() > 1) {
-      Ladder best =
-          std::move(*std::ranges::min_element(ladders_, {}, [](const Ladder& one) { return one.least_risk().risk; }));
+      Ladder best = std::move(
+          *std::ranges::min_element(ladders_, {}, [](const Ladder& one) { return one.least_risk().fine_risk; }));
       ladders_ = {std::move(best)};
     }
     if (!entropy.alpha && entropy.alpha_rule == AlphaRule::chi_squared) {
@@ -158,7 +168,7 @@ class Climb {
 void run_together(Scheduler& scheduler, std::span<const Search> searches, const JobListener& listener) {
   std::vector<std::optional<Climb>> climbs(searches.size());
   in_parallel(std::ssize(searches), [&](Index index) { climbs[index].emplace(searches[index]); });
-  while (true) {
+  for (bool is_first = true;; is_first = false) {
     std::vector<Job> jobs;
     std::vector<std::pair<Trial*, const Judge*>> trials;
     for (std::optional<Climb>& climb : climbs) {
@@ -170,6 +180,7 @@ void run_together(Scheduler& scheduler, std::span<const Search> searches, const 
       trial->summaries.assign(next, next + std::ssize(trial->images));
       next += std::ssize(trial->images);
     }
+    if (is_first) in_parallel(std::ssize(climbs), [&](Index index) { climbs[index]->teach_judge(); });
     in_parallel(std::ssize(trials), [&](Index index) {
       const auto& [trial, judge] = trials[index];
       judge->score(*trial);

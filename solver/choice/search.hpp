@@ -12,7 +12,8 @@ struct Trial {
   double alpha = 0;
   std::vector<std::shared_ptr<Image>> images, residuals;  ///< one for each of the judge's jobs
   std::vector<JobSummary> summaries;
-  double risk = 0;
+  double risk = 0;       ///< steady enough to compare values of alpha
+  double fine_risk = 0;  ///< noisier, but sees the fine detail in which priors differ
   double chi2_per_datum = 0;
 };
 
@@ -22,7 +23,9 @@ class Judge {
   virtual ~Judge() = default;
   /// They lack a prior, an alpha and sinks.
   [[nodiscard]] virtual std::span<const Job> jobs() const = 0;
-  /// Sets the trial's `risk`, an estimate of its squared error up to a constant, and its `chi2_per_datum`.
+  /// Sees one solved trial, before any is scored.
+  virtual void learn_from(const Trial& /*trial*/) {}
+  /// Sets the trial's risks, which estimate its squared error up to a constant, and its `chi2_per_datum`.
   virtual void score(Trial& trial) const = 0;
 };
 

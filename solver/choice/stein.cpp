@@ -1,10 +1,10 @@
 #include "solver/choice/stein.hpp"
 
 #include <cmath>
-#include <cstdlib>
 
 #include "solver/choice/calibration.hpp"
 #include "solver/choice/noise.hpp"
+#include "solver/kernel.hpp"
 #include "solver/parallel.hpp"
 #include "solver/random.hpp"
 #include "solver/spectrum.hpp"
@@ -12,12 +12,12 @@
 namespace maxent {
 namespace {
 
-double knob(const char* name, double fallback) {
-  const char* v = std::getenv(name);
-  return v ? std::atof(v) : fallback;
-}
-#define epsilon eps_
-double eps_ = 0.3;
+constexpr double epsilon = 0.3;
+constexpr double steady_lambda = 2e-2;
+constexpr double fine_lambda = 2e-3;
+
+/// The estimate holds for a solve that is cut short too, and by then the ranking is settled.
+constexpr int trial_iterations = 300;
 
 /// A change of mean 0 and variance epsilon^2 `variance`. With few photons it is what losing some of them at random
 /// would do, which never makes a count negative; otherwise it has one size and a random sign.
@@ -44,10 +44,22 @@ Image make_probe(const Job& job, const Image& data, Index number) {
   return probe;
 }
 
+/// The mean of (image / scale)^2 near each pixel of a slice.
+Image local_power(const Image& image, double scale) {
+  const Image kernel = gaussian_kernel({0, 5, 5});
+  Image squares(grown({{}, image.extent()}, reach_of(kernel)).size);
+  const Extent reach = reach_of(kernel);
+  for_each_pixel(image.extent(), [&](const Extent& at) {
+    squares(at[0], at[1] + reach[1], at[2] + reach[2]) = static_cast<float>(std::pow(image(at) / scale, 2));
+  });
+  return convolve_valid(squares, kernel);
+}
+
 class SteinJudge final : public Judge {
  public:
   SteinJudge(std::span<const Job> jobs, const std::vector<Patch>& patches)
       : size_(fast_extent(patches.front().box.size)),
+        scale_(typical_noise(jobs.front().settings, jobs.front().typical)),
         transform_(size_),
         jobs_(2 * patches.size()),
         samples_(patches.size()) {
@@ -56,8 +68,8 @@ class SteinJudge final : public Judge {
       Job job = jobs[patch.plane];
       job.plane = cut_out(job.plane, patch.box);
       job.settings.tiles = {};
-      job.settings.tolerance = knob("TTOL", 1) * automatic_tolerance(job.settings, job.typical);
-      job.settings.max_iterations = static_cast<int>(knob("TMAX", 1000));
+      job.settings.tolerance = automatic_tolerance(job.settings, job.typical);
+      job.settings.max_iterations = trial_iterations;
       job.residual = Residual::in_input_units;
       job.company = 64;
       jobs_[2 * index] = job;
@@ -69,17 +81,40 @@ class SteinJudge final : public Judge {
       jobs_[2 * index + 1] = job;
 
       Sample& sample = samples_[index];
-      sample = {patch.weight, transform_.forward(probe)};
+      sample = {patch.weight, probe, transform_.forward(probe)};
       const Spectrum transfer = transform_.forward(job.instrument.response->kernel);
-      const double lambda = knob("LAMBDA", 1e-3);
-      for (Index frequency = 0; frequency < std::ssize(transfer); ++frequency) {
-        sample.filter.push_back(
-            static_cast<float>(transform_.multiplicity(frequency) / (std::norm(transfer[frequency]) + lambda)));
-      }
+      for (const std::complex<float> passed : transfer) sample.passed.push_back(std::norm(passed));
     });
   }
 
   [[nodiscard]] std::span<const Job> jobs() const override { return jobs_; }
+
+  /// Resampling patterns, hot pixels and shot noise that a noise map leaves out would all pass for fine detail. Where
+  /// the residual that no image could explain is well above the stated noise, following the data costs that much more.
+  void learn_from(const Trial& trial) override {
+    in_parallel(std::ssize(samples_), [&](Index index) {
+      Sample& sample = samples_[index];
+      Spectrum spectrum = transform_.forward(*trial.residuals[2 * index]);
+      const auto pixels = static_cast<float>(volume(size_));
+      double kept = 0;
+      for (Index frequency = 0; frequency < std::ssize(spectrum); ++frequency) {
+        const double stopped = steady_lambda / (sample.passed[frequency] + steady_lambda);
+        spectrum[frequency] *= static_cast<float>(stopped) / pixels;
+        kept += stopped * stopped * transform_.multiplicity(frequency) / pixels;
+      }
+      Image weighted = sample.probe_pixels;
+      const Image found = local_power({transform_.inverse(std::move(spectrum)), {{}, weighted.extent()}}, scale_);
+      const Image stated = local_power(weighted, scale_);
+      const double least = std::pow(epsilon * 3 * variance_law(jobs_[2 * index].settings.noise, {}).slope / scale_, 2);
+      for_each_pixel(weighted.extent(), [&](const Extent& at) {
+        const double ratio = found(at) / kept * epsilon * epsilon / (stated(at) + least);
+        if (ratio < 2.5 || !(stated(at) > least)) return;
+        weighted(at) *= static_cast<float>(ratio);
+        sample.worst_excess = std::max(sample.worst_excess, ratio);
+      });
+      sample.weighted_probe = transform_.forward(weighted);
+    });
+  }
 
   void score(Trial& trial) const override {
     double chi_squared = 0;
@@ -88,35 +123,40 @@ class SteinJudge final : public Judge {
       const Sample& sample = samples_[index];
       const Spectrum plain = transform_.forward(*trial.residuals[2 * index]);
       const Spectrum probed = transform_.forward(*trial.residuals[2 * index + 1]);
-      double risk = 0;
-      for (std::size_t frequency = 0; frequency < plain.size(); ++frequency) {
-        const std::complex<double> residual = plain[frequency];
-        const std::complex<double> probe = sample.probe[frequency];
-        const std::complex<double> response = probe + residual - std::complex<double>(probed[frequency]);
-        risk += sample.filter[frequency] *
-                (residual.real() * residual.real() + residual.imag() * residual.imag() +
-                 2 / (epsilon * epsilon) * (probe.real() * response.real() + probe.imag() * response.imag()));
+      const auto dot = [](std::complex<double> a, std::complex<double> b) {
+        return a.real() * b.real() + a.imag() * b.imag();
+      };
+      // Such noise is amplified at scales too fine for the usual filters to see, and is strong enough to measure there.
+      const double finer = std::clamp(sample.worst_excess / 5, 1.0, 20.0);
+      for (Index frequency = 0; frequency < std::ssize(plain); ++frequency) {
+        const std::complex<float> response = sample.probe[frequency] + plain[frequency] - probed[frequency];
+        const double unfiltered = sample.weight * transform_.multiplicity(frequency) *
+                                  (dot(plain[frequency], plain[frequency]) +
+                                   2 / (epsilon * epsilon) * dot(sample.weighted_probe[frequency], response));
+        trial.risk += unfiltered / (sample.passed[frequency] + steady_lambda / finer);
+        trial.fine_risk += unfiltered / (sample.passed[frequency] + fine_lambda / finer);
       }
-      trial.risk += sample.weight * risk;
       const JobSummary& summary = trial.summaries[2 * index];
       chi_squared += sample.weight * summary.data_count * summary.chi2_per_datum;
       count += sample.weight * summary.data_count;
     }
     trial.chi2_per_datum = chi_squared / std::max(count, 1.0);
-    if (std::getenv("TRACE"))
-      fprintf(stderr, "prior %d alpha %.4g risk %.6g chi2 %.3f its %d %d\n", int(trial.prior), trial.alpha,
-              trial.risk / volume(size_) / count, trial.chi2_per_datum, trial.summaries[0].tiles[0].iterations,
-              trial.summaries[1].tiles[0].iterations);
+    fprintf(stderr, "prior %d alpha %.4g risk %.6g chi2 %.3f its %d %d\n", int(trial.prior), trial.alpha,
+            trial.risk / volume(size_) / count, trial.chi2_per_datum, trial.summaries[0].tiles[0].iterations,
+            trial.summaries[1].tiles[0].iterations);
   }
 
  private:
   struct Sample {
     double weight = 1;
-    Spectrum probe;
-    std::vector<float> filter;  ///< G^2
+    Image probe_pixels;
+    Spectrum probe, weighted_probe;
+    std::vector<float> passed;  ///< |H|^2
+    double worst_excess = 1;
   };
 
   Extent size_;
+  double scale_;  ///< about the size of the noise, to keep squares within float32
   RealTransform transform_;
   std::vector<Job> jobs_;  ///< for each patch, its data, then its data with the probe
   std::vector<Sample> samples_;
@@ -125,7 +165,6 @@ class SteinJudge final : public Judge {
 }  // namespace
 
 std::unique_ptr<Judge> make_stein_judge(std::span<const Job> jobs, const std::vector<Patch>& patches) {
-  eps_ = knob("EPS", 0.3);
   return std::make_unique<SteinJudge>(jobs, patches);
 }
 

@@ -66,7 +66,7 @@ struct Piece {
   Image data;
   std::vector<float> exposures, backgrounds, sigmas, lights;  ///< a few pixels of each
   double light_sum = 0, absolute_sum = 0, count = 0;
-  double darkest = infinity;
+  double darkest = infinity, brightest = -infinity;
 };
 
 Piece read_piece(const Plane& plane, const Box& box) {
@@ -94,7 +94,9 @@ Piece read_piece(const Plane& plane, const Box& box) {
     piece.light_sum += light;
     piece.absolute_sum += std::abs(light);
     piece.count += weight;
-    if (count >= 8 || volume(part.size) == count) piece.darkest = std::min(piece.darkest, light / weight);
+    if (count < 8 && count < volume(part.size)) return;
+    piece.darkest = std::min(piece.darkest, light / weight);
+    piece.brightest = std::max(piece.brightest, light / weight);
   });
   return piece;
 }
@@ -253,9 +255,10 @@ Survey survey(std::span<const Plane> planes, std::span<const BlockStatistics> bl
     add(first_by(blocks, extreme_count, [](const BlockStatistics& block) { return -block.most; }));
     add(first_by(blocks, extreme_count, [](const BlockStatistics& block) { return block.least; }));
   }
-  found.darkest_light = found.typical.median_light;
+  found.darkest_light = found.brightest_light = found.typical.median_light;
   for (Piece& piece : pieces) {
     found.darkest_light = std::min(found.darkest_light, piece.darkest);
+    found.brightest_light = std::max(found.brightest_light, piece.brightest);
     found.pieces.push_back(std::move(piece.data));
   }
   return found;

@@ -44,7 +44,7 @@ struct Survey {
   Typical typical;
   /// Pieces of single slices, spread evenly over the planes, then the brightest and darkest that a scan found.
   std::vector<Image> pieces;
-  double darkest_light = 0;  ///< the least mean over 4 x 4 pixels
+  double darkest_light = 0, brightest_light = 0;  ///< of the means over 4 x 4 pixels
 };
 
 /// `typical` does not depend on `blocks`, which may be empty. Throws InputError if it finds no measured pixel.

@@ -72,7 +72,7 @@ class BatchOn final : public TileBatch {
   }
 
   void admit(std::span<const Occupant> tiles) override {
-    executor_.wait();
+    executor_.wait_for_uploads();
     for (const auto& [slot, task] : tiles) {
       parameters_.host()[slot] = task->parameters;
       transfer_of_slot_.host()[slot] = transfer_for(task->response);
@@ -85,6 +85,7 @@ class BatchOn final : public TileBatch {
     executor_.upload(parameters_, size_.slots);
     executor_.upload(transfer_of_slot_, 2 * size_.slots);
     executor_.upload(staging_, list.count * arena_.staging_stride);
+    executor_.mark_uploads();
     launch_admission(list);
   }
 
@@ -113,7 +114,7 @@ class BatchOn final : public TileBatch {
 
   void evaluate(int count) override {
     const TileList list = first(count);
-    if (measurement_->evaluate(list, between(Layer::root, Layer::trial_gradient), filter(false))) return;
+    if (measurement_->evaluate(list, between(Layer::root, Layer::work), filter(false))) return;
     if (!kind_.features.smooth) return executor_.template for_each<Gradient<PixelEntropy, false>>(list, arena_);
     kind_.field[0] == 1 ? smooth_gradient<2>(list) : smooth_gradient<3>(list);
   }
@@ -143,20 +144,20 @@ class BatchOn final : public TileBatch {
     executor_.template for_each<Admit>(list, arena_);
     executor_.per_tile(list, Begin{arena_});
     if (!kind_.features.normal) {
-      measurement_->apply(list, between(Layer::gradient, Layer::gradient), filter(true));
-      measurement_->apply(list, between(Layer::trial_gradient, Layer::trial_gradient), filter(true));
+      measurement_->apply(list, between(Layer::work, Layer::work), filter(true));
+      measurement_->apply(list, between(Layer::spare, Layer::spare), filter(true));
     }
     executor_.template for_each<Start>(list, arena_);
   }
 
   void launch_retirement(const TileList& list, bool any_holes) {
     executor_.template for_each<Finish>(list, arena_);
-    measurement_->apply(list, between(Layer::gradient, Layer::trial_gradient), filter(false));
+    measurement_->apply(list, between(Layer::work, Layer::spare), filter(false));
     if (any_holes && !kind_.features.normal) {
       measurement_->apply(list, between(Layer::root, Layer::root), filter(true));
     }
     if (kind_.output_filter) {
-      measurement_->apply(list, between(Layer::gradient, Layer::gradient),
+      measurement_->apply(list, between(Layer::work, Layer::work),
                           Filter{transfer_of_slot_.device() + size_.slots, false});
     }
     executor_.template for_each<Publish>(list, arena_);

@@ -38,7 +38,7 @@ class TileBatch {
   /// Delivers the results of at most `size().staged` finished tiles, and empties their slots.
   virtual void retire(std::span<const Occupant> tiles) = 0;
 
-  /// Half an iteration: takes the coming step, and finds the trial gradient there.
+  /// Half an iteration: takes the coming step, and finds the gradient there.
   virtual void evaluate(int count) = 0;
   /// The measurement or its adjoint alone, from one layer to another.
   virtual void apply(int count, Layer from, Layer to, bool adjoint) = 0;

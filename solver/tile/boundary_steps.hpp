@@ -54,7 +54,7 @@ struct OnceATile {
 };
 
 /// Takes the staged data and maps into the slot, in our units, and counts the pixels that were not measured. Leaves
-/// the light above the floor in `gradient` and the exposure in `trial_gradient`, to be back-projected for Start.
+/// the light above the floor in `work` and the exposure in `spare`, to be back-projected for Start.
 struct Admit : OnceATile<1> {
   using OnceATile::OnceATile;
 
@@ -89,8 +89,8 @@ struct Admit : OnceATile<1> {
     const auto measured = is_finite(datum);
     (has.normal ? select(measured, datum, V(0.F)) : datum).store(tile.data() + site.offset);
     const V light = (datum - background - exposure * given.floor) / given.exposure;
-    select(measured, light, V(0.F)).store(tile.gradient() + site.offset);
-    select(measured, exposure / given.exposure, V(0.F)).store(tile.trial_gradient() + site.offset);
+    select(measured, light, V(0.F)).store(tile.work() + site.offset);
+    select(measured, exposure / given.exposure, V(0.F)).store(tile.spare() + site.offset);
     const V hole = given.measured.pick(site, select(measured, V(0.F), V(1.F)), V(0.F));
     add_product(sums[0], hole, hole);
     return datum;
@@ -108,8 +108,8 @@ struct Start : OnceATile<0> {
     const float fallback = is_signed ? 0 : given.default_level;
     V image = fallback;
     if (!has.normal) {
-      image = (V::load(tile.gradient() + at) + least_coverage * fallback) /
-              (max(V::load(tile.trial_gradient() + at), V(0.F)) + least_coverage);
+      image = (V::load(tile.work() + at) + least_coverage * fallback) /
+              (max(V::load(tile.spare() + at), V(0.F)) + least_coverage);
     }
     const V faint = 0.05F * given.level;
     const auto staged = [&](Input input) {
@@ -133,28 +133,25 @@ struct Start : OnceATile<0> {
 
     const V zero = 0.F;
     given.domain.pick(site, root_of(given.link, image), zero).store(tile.root() + at);
-    zero.store(tile.gradient() + at);
     zero.store_rounded(tile.metric() + at);
-    for (int pair = 0; pair < history; ++pair) {
-      zero.store_rounded(tile.step(pair) + at);
-      zero.store_rounded(tile.change(pair) + at);
-    }
+    for (int age = 0; age < history; ++age) zero.store_rounded(tile.step(age) + at);
+    for (int age = 0; age <= history; ++age) zero.store_rounded(tile.gradient(age) + at);
     return image;
   }
 };
 
-/// Follows Admit and Start. The first iteration then takes a step of 0, and finds the gradient.
+/// Follows Admit. The first iteration then takes a step of 0, and finds the gradient.
 struct Begin {
   Arena arena;
 
   MAXENT_INLINE void operator()(Item item, const double* sums) const {
-    arena.states[item.slot] = {.flip = arena.states[item.slot].flip};
+    arena.states[item.slot] = {};
     arena.statuses[item.slot] = {.distance = std::numeric_limits<float>::infinity(), .has_holes = sums[0] > 0};
     arena.running[item.slot] = 1;
   }
 };
 
-/// Leaves f in `gradient`, and in `root` a 1 for each measured pixel, to be convolved for Publish.
+/// Leaves f in `work`, and in `root` a 1 for each measured pixel, to be convolved for Publish.
 struct Finish : OnceATile<0> {
   using OnceATile::OnceATile;
 
@@ -163,14 +160,14 @@ struct Finish : OnceATile<0> {
     V root = V::load(tile.root() + site.offset);
     if (tile.state().shrink > 0) root = root - V::load(tile.step(0) + site.offset);  // stopped on a rejected step
     const V image = given.floor + through_link(given.link, root).value;
-    given.domain.pick(site, image, V(0.F)).store(tile.gradient() + site.offset);
+    given.domain.pick(site, image, V(0.F)).store(tile.work() + site.offset);
     select(is_finite(V::load(tile.data() + site.offset)), V(1.F), V(0.F)).store(tile.root() + site.offset);
     return image;
   }
 };
 
 /// Stages the image, in input units, and the residual, and sums chi-squared. Finds the image in
-/// `gradient`, p * f in `trial_gradient` and, if the tile has holes, each pixel's coverage in `root`.
+/// `work`, p * f in `spare` and, if the tile has holes, each pixel's coverage in `root`.
 struct Publish : OnceATile<2> {
   bool has_holes;
   float *images, *residuals;
@@ -185,9 +182,9 @@ struct Publish : OnceATile<2> {
   MAXENT_INLINE V operator()(const Site& site, V /*value*/, typename V::Sum* sums) const {
     if (!given.owned.has_row(site)) return 0.F;
     const int at = site.offset;
-    V image = (V::load(tile.gradient() + at) + given.zero) * given.unit;
+    V image = (V::load(tile.work() + at) + given.zero) * given.unit;
     if (has_holes) image = select(V::load(tile.root() + at) < V(least_coverage), V(not_a_number), image);
-    const auto fit = Likelihood(tile).fit(site, V::load(tile.trial_gradient() + at));
+    const auto fit = Likelihood(tile).fit(site, V::load(tile.spare() + at));
     const V residual = (0.F - fit.excess) / sqrt(fit.variance);
     image.store(images + at);
     if (residuals != nullptr) {

@@ -50,7 +50,7 @@ struct Decide {
     // A few pixels beside a bright star may lag far behind the rest. The 8-norm stands for the worst of them.
     const float length = std::max(std::sqrt(static_cast<float>(movement[0]) / pixels),
                                   std::pow(static_cast<float>(movement[1]), 0.125F) / worst_to_typical);
-    const auto count = static_cast<float>(++state.accepted);
+    const auto count = static_cast<float>(state.accepted);
     state.recent_length += (length - state.recent_length) / (state.accepted == 1 ? 1 : 2 + 0.05F * count);
     return state.accepted < 10 ? std::numeric_limits<float>::infinity() : state.recent_length * (4 + 0.13F * count);
   }
@@ -96,17 +96,17 @@ struct Decide {
       of_steps[i] = first_loop[i] - inverse[i] * product;
     }
 
-    // Every pair ages by one, and the oldest becomes pair 0, to be read once more and overwritten.
-    state.of_gradient = static_cast<float>(-state.scale);
+    // The metric acts on g_0 + sum(first_loop[i] y_i). Then everything ages by one, and the oldest takes age 0.
     MAXENT_UNROLL
-    for (int i = history - 1; i >= 0; --i) {
+    for (int i = history; i >= 0; --i) {
+      const double share = (i == 0 ? 1 : -first_loop[i - 1]) + (i < history ? first_loop[i] : 0);
+      state.of_gradients[(i + 1) % (history + 1)] = static_cast<float>(-state.scale * share);
+      if (i == history) continue;
       state.of_steps[(i + 1) % history] = static_cast<float>(of_steps[i]);
-      state.of_changes[(i + 1) % history] = static_cast<float>(-state.scale * first_loop[i]);
       MAXENT_UNROLL
       for (int j = i; j > 0; --j) curvature[i][j] = curvature[i - 1][j - 1];
     }
-    state.newest = (state.newest + history - 1) % history;
-    state.flip = 1 - state.flip;
+    ++state.accepted;
   }
 };
 

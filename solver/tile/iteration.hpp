@@ -5,8 +5,10 @@
 //   Gradient   g = link'(x) dL/df + d(alpha S)/dx, and every scalar product that the next step needs
 //   Decide     accepts or shortens the step, tests convergence, and finds the next step's coefficients
 //
-// Each array is passed over once. Steps s and gradient changes y are kept in Bfloat16: the rounded step is the
-// step taken, and y only shapes the search. That makes 22.5 floats of traffic a pixel, with the transforms'.
+// Each array is passed over once. Steps s and gradients g are kept in Bfloat16: the rounded step is the step taken,
+// and gradients only steer it. With the transforms', that makes 20.5 floats of traffic a pixel, and one more
+// for photon noise. The changes
+// y_i = g_i - g_(i+1) are never stored.
 #pragma once
 
 #include "solver/tile/likelihood.hpp"
@@ -14,18 +16,17 @@
 
 namespace maxent {
 
-/// Reads: root, gradient, metric, 3 steps, 3 changes. Writes: root, step.
+/// Reads: root, metric, 3 steps, 4 gradients. Writes: root, step.
 struct Advance {
   using Arguments = Arena;
   static constexpr int sum_count = 0;
 
   Region domain;
   Link link;
-  float floor, shrink, of_gradient, of_steps[history], of_changes[history];
+  float floor, shrink, of_steps[history], of_gradients[history + 1];
   float* roots;
-  const float* gradients;
   const Bfloat16* metrics;
-  Bfloat16 *steps[history], *changes[history];
+  Bfloat16 *steps[history], *gradients[history + 1];
 
   MAXENT_INLINE Advance(const Arena& arena, Item item) {
     const Tile tile(arena, item);
@@ -33,16 +34,15 @@ struct Advance {
     link = tile.parameters().link;
     floor = tile.parameters().floor;
     shrink = tile.state().shrink;
-    of_gradient = tile.state().of_gradient;
     roots = tile.root();
-    gradients = tile.gradient();
     metrics = tile.metric();
     MAXENT_UNROLL
-    for (int pair = 0; pair < history; ++pair) {
-      of_steps[pair] = tile.state().of_steps[pair];
-      of_changes[pair] = tile.state().of_changes[pair];
-      steps[pair] = tile.step(pair);
-      changes[pair] = tile.change(pair);
+    for (int age = 0; age <= history; ++age) {
+      of_gradients[age] = tile.state().of_gradients[age];
+      gradients[age] = tile.gradient(age);
+      if (age == history) break;
+      of_steps[age] = tile.state().of_steps[age];
+      steps[age] = tile.step(age);
     }
   }
 
@@ -56,12 +56,12 @@ struct Advance {
       root = root - step;
       step = shrink * step;
     } else {
-      V direction = of_gradient * V::load(gradients + at);
+      V direction = of_gradients[0] * V::load(gradients[0] + at);
       step = of_steps[0] * step;
       MAXENT_UNROLL
-      for (int pair = 0; pair < history; ++pair) {
-        if (pair > 0) step = step + of_steps[pair] * V::load(steps[pair] + at);
-        direction = direction + of_changes[pair] * V::load(changes[pair] + at);
+      for (int age = 1; age <= history; ++age) {
+        if (age < history) step = step + of_steps[age] * V::load(steps[age] + at);
+        direction = direction + of_gradients[age] * V::load(gradients[age] + at);
       }
       step = step + V::load(metrics + at) * direction;
     }
@@ -83,8 +83,8 @@ MAXENT_INLINE constexpr int change_change(int i, int j) { return step_change + 1
 inline constexpr int movement = change_change(history, 0);
 }  // namespace products
 
-/// Reads: root, gradient, 3 steps, 2 changes, and the entropy's arrays. Writes: trial gradient, metric, change.
-/// dL/df comes from the convolution if `fused`, and is otherwise waiting in the trial gradient.
+/// Reads: root, 3 steps, 3 gradients, the entropy's arrays and any counts. Writes: gradient, metric.
+/// dL/df comes from the convolution if `fused`, and is otherwise waiting in the work layer.
 template <class Entropy, bool fused>
 struct Gradient {
   using Arguments = Arena;
@@ -97,10 +97,9 @@ struct Gradient {
   Region domain, owned;
   Link link;
   bool is_first;
-  float level, photon_term, variance_term;
-  const float *roots, *gradients, *back_projection;
-  float* trial_gradients;
-  Bfloat16 *metrics, *steps[history], *changes[history];
+  float level, photon_term, variance_term, count_term;
+  const float *roots, *misfit_slopes, *back_projection, *counts;
+  Bfloat16 *metrics, *steps[history], *gradients[history + 1];
 
   MAXENT_INLINE Gradient(const Arena& arena, Item item) : entropy(arena, Tile(arena, item)) {
     const Tile tile(arena, item);
@@ -114,15 +113,16 @@ struct Gradient {
     photon_term = given.photon_size / given.exposure;
     const float dark = given.photon_size * (given.exposure * given.floor + given.background) + given.variance;
     variance_term = (dark > 0 ? dark : 0) / (given.exposure * given.exposure) + photon_term * 1e-6F * level;
+    count_term = 0.2F * photon_term / given.exposure;
+    counts = given.photon_size > 0 ? tile.data() : nullptr;
     roots = tile.root();
-    gradients = tile.gradient();
     back_projection = arena.features.normal ? tile.data() : nullptr;
-    trial_gradients = tile.trial_gradient();
+    misfit_slopes = tile.work();
     metrics = tile.metric();
     MAXENT_UNROLL
-    for (int pair = 0; pair < history; ++pair) {
-      steps[pair] = tile.step(pair);
-      changes[pair] = tile.change(pair);
+    for (int age = 0; age <= history; ++age) {
+      gradients[age] = tile.gradient(age);
+      if (age < history) steps[age] = tile.step(age);
     }
   }
 
@@ -130,37 +130,41 @@ struct Gradient {
   MAXENT_INLINE V operator()(const Site& site, V misfit_slope, typename V::Sum* sums) const {
     if (!domain.has_row(site)) return 0.F;
     const int at = site.offset;
-    if constexpr (!fused) misfit_slope = V::load(trial_gradients + at);
+    if constexpr (!fused) misfit_slope = V::load(misfit_slopes + at);
     const V root = V::load(roots + at);
-    const V accepted = V::load(gradients + at);
     V s[history];
-    V y[history];
+    V g[history + 1];
     MAXENT_UNROLL
-    for (int pair = 0; pair < history; ++pair) {
-      s[pair] = V::load(steps[pair] + at);
-      if (pair > 0) y[pair] = V::load(changes[pair] + at);
+    for (int age = 0; age < history; ++age) {
+      s[age] = V::load(steps[age] + at);
+      g[age + 1] = V::load(gradients[age + 1] + at);
     }
+    const V count = map_or<V>(counts, site, 0);
     // With a normal operator N and back-projected data d, dL/df = (N f - d) / variance.
     if (back_projection != nullptr) misfit_slope = (misfit_slope - V::load(back_projection + at)) / variance_term;
 
     const Linked<V> image = through_link(link, root);
     const PenaltySlope<V> penalty = entropy.slope(site, image);
-    const V gradient = domain.along_row(site, image.slope * misfit_slope + penalty.gradient, V(0.F));
-    gradient.store(trial_gradients + at);
+    g[0] =
+        domain.along_row(site, image.slope * misfit_slope + penalty.gradient, V(0.F)).store_rounded(gradients[0] + at);
 
     // The first step has no measured curvature to scale it, so its metric bounds the Hessian.
     const V size = abs(image.value);
-    const V data_curvature = image.slope * image.slope * rough_inverse(photon_term * size + variance_term);
+    // Beside a bright star the noise is the star's, and the pixel is far freer than its own size suggests.
+    const V variance = photon_term * size + variance_term;
+    const V data_curvature =
+        image.slope * image.slope * rough_inverse(is_first ? variance : max(count_term * count, variance));
     const V metric = (is_first ? rough_inverse(data_curvature + 2.F * penalty.curvature + 1e-3F)
                                : rough_inverse_sqrt(data_share * data_curvature + penalty.curvature + 1e-6F))
                          .store_rounded(metrics + at);
-    y[0] = (gradient - accepted).store_rounded(changes[0] + at);
 
+    V y[history];
     MAXENT_UNROLL
     for (int i = 0; i < history; ++i) {
+      y[i] = g[i] - g[i + 1];
       const V weighted = metric * y[i];
-      add_product(sums[products::step_gradient + i], s[i], gradient);
-      add_product(sums[products::change_gradient + i], weighted, gradient);
+      add_product(sums[products::step_gradient + i], s[i], g[0]);
+      add_product(sums[products::change_gradient + i], weighted, g[0]);
       MAXENT_UNROLL
       for (int j = 0; j <= i; ++j) add_product(sums[products::change_change(i, j)], weighted, y[j]);
     }
@@ -171,7 +175,7 @@ struct Gradient {
       const V fourth = moved * moved * (moved * moved);
       add_product(sums[products::movement + 1], fourth, fourth);
     }
-    return gradient;
+    return g[0];
   }
 };
 

@@ -70,6 +70,8 @@ struct Misfit {
   MAXENT_INLINE Misfit(const Arena& arena, Item item)
       : likelihood(Tile(arena, item)), measured(arena.parameters[item.slot].measured) {}
 
+  MAXENT_INLINE static const float* upcoming(const Arena& arena, Item item) { return Tile(arena, item).data(); }
+
   template <class V>
   MAXENT_INLINE V operator()(const Site& site, V blurred, typename V::Sum* /*sums*/) const {
     if (!measured.has_row(site)) return 0.F;

@@ -70,19 +70,17 @@ inline constexpr int history = 3;
 
 struct TileState {
   int iterations;
-  int newest;  ///< the ring position that the coming step is written to, over the oldest
-  int flip;    ///< which of the two gradient arrays belongs to the accepted point
+  int accepted;  ///< steps, counting the first, of length 0; the rings of steps and gradients turn with it
 
   /// The coming step is `shrink` times the rejected one, in its place, or if `shrink` is 0,
-  /// sum(of_steps s) + metric (of_gradient g + sum(of_changes y)), with pairs numbered as Tile::step numbers them.
+  /// sum(of_steps s) + metric sum(of_gradients g), numbered as Tile::step and Tile::gradient number them.
   float shrink;
-  float of_gradient, of_steps[history], of_changes[history];
+  float of_steps[history], of_gradients[history + 1];
 
   double curvature[history][history];  ///< s_i . y_j; a pair whose own is 0 is not in use
   double step_gradient[history];       ///< s_i . g at the accepted point
   double scale;                        ///< of the metric
   float recent_length;                 ///< of the accepted steps
-  int accepted;
 };
 
 /// What the host reads at fixed intervals.
@@ -123,10 +121,11 @@ MAXENT_INLINE int input_index(const Features& has, Input input) {
          before(Input::default_model, has.default_map) + before(Input::start, has.start);
 }
 
-enum class Layer : int { root, gradient, trial_gradient, staged };
+/// `work` and `spare` hold nothing from one step of the solver to the next.
+enum class Layer : int { root, work, spare, staged };
 
-/// Every slot's state. A slot is a run of arrays: root, two gradients, data, the optional ones, and then at half
-/// width the steps, the gradient changes and the metric. No tile's state ever moves.
+/// Every slot's state. A slot is a run of arrays: root, work, spare, data, the optional ones, and then at half
+/// width the steps, the gradients and the metric. No tile's state ever moves.
 struct Arena {
   Grid grid;
   Features features;
@@ -144,7 +143,7 @@ struct Arena {
 
   static Index layer_stride_of(const Grid& grid) { return round_up(grid.size(), 64) + 64; }
   static Index slot_stride_of(const Grid& grid, const Features& features) {
-    return layer_stride_of(grid) / 2 * (2 * (4 + features.optional_layers()) + 2 * history + 1);
+    return layer_stride_of(grid) / 2 * (2 * (4 + features.optional_layers()) + 2 * history + 2);
   }
 };
 
@@ -157,8 +156,8 @@ class Tile {
   [[nodiscard]] MAXENT_INLINE TileState& state() const { return arena_.states[item_.slot]; }
 
   [[nodiscard]] MAXENT_INLINE float* root() const { return array(0); }
-  [[nodiscard]] MAXENT_INLINE float* gradient() const { return array(1 + state().flip); }
-  [[nodiscard]] MAXENT_INLINE float* trial_gradient() const { return array(2 - state().flip); }
+  [[nodiscard]] MAXENT_INLINE float* work() const { return array(1); }
+  [[nodiscard]] MAXENT_INLINE float* spare() const { return array(2); }
   /// NaN where nothing was measured.
   [[nodiscard]] MAXENT_INLINE float* data() const { return array(3); }
 
@@ -173,13 +172,12 @@ class Tile {
   [[nodiscard]] MAXENT_INLINE float* default_model() const { return has().has_default() ? last_optional() : nullptr; }
   [[nodiscard]] MAXENT_INLINE float* stiffness() const { return has().smooth ? last_optional() : nullptr; }
 
-  /// Pair 0 is the coming or latest step, 1 the one accepted before it, and 2 the one before that.
-  [[nodiscard]] MAXENT_INLINE Bfloat16* step(int pair) const { return narrow((state().newest + pair) % history); }
-  [[nodiscard]] MAXENT_INLINE Bfloat16* change(int pair) const {
-    return narrow(history + (state().newest + pair) % history);
-  }
+  /// Age 0 is the coming or latest step and the gradient at its end, 1 the one accepted before it, and so on. Until
+  /// they are written, the arrays of age 0 still hold the oldest.
+  [[nodiscard]] MAXENT_INLINE Bfloat16* step(int age) const { return narrow(in_ring(age, history)); }
+  [[nodiscard]] MAXENT_INLINE Bfloat16* gradient(int age) const { return narrow(history + in_ring(age, history + 1)); }
   /// A diagonal guess at the inverse Hessian.
-  [[nodiscard]] MAXENT_INLINE Bfloat16* metric() const { return narrow(2 * history); }
+  [[nodiscard]] MAXENT_INLINE Bfloat16* metric() const { return narrow(2 * history + 1); }
 
   [[nodiscard]] MAXENT_INLINE float* staged(int index) const {
     return arena_.staging + item_.position * arena_.staging_stride + Index{index} * arena_.grid.size();
@@ -189,11 +187,13 @@ class Tile {
   }
 
   [[nodiscard]] MAXENT_INLINE float* layer(Layer layer) const {
-    if (layer == Layer::staged) return staged(0);
-    return layer == Layer::root ? root() : layer == Layer::gradient ? gradient() : trial_gradient();
+    return layer == Layer::staged ? staged(0) : array(static_cast<int>(layer));
   }
 
  private:
+  [[nodiscard]] MAXENT_INLINE int in_ring(int age, int size) const {
+    return (age + size - state().accepted % size) % size;
+  }
   [[nodiscard]] MAXENT_INLINE const Features& has() const { return arena_.features; }
   [[nodiscard]] MAXENT_INLINE float* array(int index) const {
     return arena_.pixels + item_.slot * arena_.slot_stride + index * arena_.layer_stride;

@@ -1,4 +1,5 @@
 // The arena, its measurements and its gradients, looked at from inside.
+#include <bit>
 #include <cstring>
 #include <deque>
 #include <numeric>
@@ -53,7 +54,6 @@ class Batch : public OnEachDevice {
     return all;
   }
 
-  /// Before the first Decide, the float arrays are in the order of `Layer`.
   [[nodiscard]] float* layer(int slot, Layer which) const {
     return batch->arena().pixels + slot * batch->arena().slot_stride +
            static_cast<int>(which) * batch->arena().layer_stride;
@@ -83,8 +83,8 @@ class Batch : public OnEachDevice {
   /// Applies the measurement in the second of two slots.
   Image applied(const Image& image, bool adjoint) {
     put(1, Layer::root, image);
-    batch->apply(2, Layer::root, Layer::gradient, adjoint);
-    return get(1, Layer::gradient, {{}, image.extent()});
+    batch->apply(2, Layer::root, Layer::work, adjoint);
+    return get(1, Layer::work, {{}, image.extent()});
   }
 
   void start_with_two(const ArenaKind& new_kind, const Response& response) {
@@ -171,7 +171,16 @@ void Batch::check_gradient(const Extent& field, Path path, const TileParameters&
   const Image root = uniform_noise(domain, random, parameters.link == Link::linear ? -30 : 9, 13);
   put(0, Layer::root, root);
   batch->evaluate(1);
-  const Image gradient = get(0, Layer::trial_gradient, {{}, domain});
+  // Before the first Decide, the newest gradient follows the float arrays and the steps.
+  const Arena& arena = batch->arena();
+  std::vector<std::uint16_t> halves(arena.grid.size());
+  const Index first = (2 * (4 + arena.features.optional_layers()) + history) * arena.layer_stride;
+  batch->copy(halves.data(), reinterpret_cast<const std::uint16_t*>(arena.pixels) + first, 2 * std::ssize(halves));
+  batch->compact();
+  Image gradient(domain);
+  for_each_pixel(domain, [&](const Extent& at) {
+    gradient(at) = std::bit_cast<float>(std::uint32_t{halves[offset(at, arena.grid.pitches())]} << 16);
+  });
 
   const Objective objective(parameters, domain, kernel, data, is_smooth);
   std::vector<double> point(root.pixels().begin(), root.pixels().end());
@@ -183,7 +192,8 @@ void Batch::check_gradient(const Extent& field, Path path, const TileParameters&
     point[index] = here - 1e-4;
     const double below = objective(point);
     point[index] = here;
-    ASSERT_NEAR(gradient.data()[index], (above - below) / 2e-4, 2e-4 * typical) << "pixel " << index;
+    ASSERT_NEAR(gradient.data()[index], (above - below) / 2e-4, 2e-4 * typical + std::abs(gradient.data()[index]) / 256)
+        << "pixel " << index;
   }
 }
 
