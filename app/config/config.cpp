@@ -23,7 +23,10 @@ Config::Config(const Schema& schema, const std::string& where) : schema_(&schema
   }
 }
 
-const Config::Entry& Config::entry(std::string_view key) const { return entries_.at(schema_->at(key).name); }
+const Config::Entry& Config::entry(std::string_view key) const {
+  const auto found = entries_.find(key);
+  return found != entries_.end() ? found->second : entries_.at(schema_->at(key).name);
+}
 
 const std::vector<Value>& Config::values(std::string_view key) const { return entry(key).values; }
 
