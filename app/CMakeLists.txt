@@ -9,6 +9,7 @@ add_subdirectory(config)
 add_subdirectory(psf)
 add_subdirectory(visual)
 add_subdirectory(run)
+add_subdirectory(batch)
 add_subdirectory(simulate)
 add_subdirectory(cli)
 

@@ -9,7 +9,7 @@
 
 namespace maxent::cli {
 
-enum class ExitStatus : std::uint8_t { done = 0, failed = 1, bad_input = 2, not_converged = 3 };
+enum class ExitStatus : std::uint8_t { done = 0, failed = 1, bad_input = 2, not_converged = 3, some_items_failed = 4 };
 
 struct Option {
   enum class Use : std::uint8_t { flag, optional, needed, repeated };
@@ -31,6 +31,7 @@ struct Command {
 };
 
 Command run_command();
+Command batch_command();
 Command simulate_command();
 Command convert_command();
 Command info_command();
