@@ -1,8 +1,9 @@
 add_library(maxent_solver STATIC
-  choice/calibration.cpp choice/cells.cpp choice/noise.cpp choice/patches.cpp choice/search.cpp choice/stein.cpp
-  choice/survey.cpp
+  choice/beam_stein.cpp choice/calibration.cpp choice/cells.cpp choice/noise.cpp choice/patches.cpp choice/search.cpp choice/stein.cpp
+  choice/held_out.cpp choice/survey.cpp
   engine/cpu_backend.cpp engine/drain.cpp engine/scheduler.cpp engine/staging.cpp engine/tiling.cpp
-  measurements/blur.cpp measurements/instruments.cpp
+  measurements/blur.cpp measurements/clean_beam.cpp measurements/dirty_image.cpp measurements/fourier.cpp
+  measurements/fourier_samples.cpp measurements/instruments.cpp
   devices.cpp job.cpp kernel.cpp raster.cpp solver.cpp spectrum.cpp validate.cpp)
 if(MAXENT_WITH_CUDA)
   target_sources(maxent_solver PRIVATE engine/cuda_backend.cu)

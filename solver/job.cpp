@@ -96,6 +96,7 @@ std::vector<JobSummary> solve(Scheduler& scheduler, std::span<const Job> jobs, c
       statuses[task] = status;
       TileSummary& tile = summaries[job].tiles[number];
       tile = {group.tasks[task].owned, status.iterations, status.converged, status.distance};
+      tile.owned.size[0] /= group.kind.features.components;
       if (listener.tile) listener.tile(job, tile, delivered);
     });
     // In the order of the tiles, not that in which they finished, so that the bits repeat.

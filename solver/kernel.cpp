@@ -117,6 +117,11 @@ Image convolve_valid(const Image& field, const Image& kernel) {
   return convolve(field, kernel, field.extent(), valid);
 }
 
+Image convolve_same(const Image& image, const Image& kernel) {
+  const Box frame{reach_of(kernel), image.extent()};
+  return convolve(image, kernel, grown(frame, frame.origin).size, frame);
+}
+
 Image gaussian_kernel(const std::array<double, 3>& fwhm) {
   Extent size{};
   for (int axis = 0; axis < 3; ++axis) size[axis] = 2 * static_cast<Index>(std::ceil(2 * fwhm[axis])) + 1;

@@ -12,6 +12,9 @@ Image centred_kernel(const Psf& psf);
 /// shorter than the field's by the kernel's side less one.
 Image convolve_valid(const Image& field, const Image& kernel);
 
+/// The same, with the image's own size, as if it were dark outside.
+Image convolve_same(const Image& image, const Image& kernel);
+
 /// A centred Gaussian of sum 1. It has no width along an axis whose FWHM is 0.
 Image gaussian_kernel(const std::array<double, 3>& fwhm);
 

@@ -34,6 +34,7 @@ struct EntropySettings {
   /// The least value of an image that is not signed, in output units. By default 0 if `is_signed` is given, and
   /// otherwise far enough below a subtracted sky that its noise is not clipped.
   std::optional<double> floor;
+  std::optional<bool> is_complex;  ///< only from Fourier samples; a complex image is signed too
 };
 
 struct TileSettings {
@@ -65,6 +66,17 @@ struct Map {
 
 enum class NoiseMapKind { sigma, variance, weight };
 
+template <class Pointer>
+struct Parts {
+  Pointer real, imaginary;
+};
+
+/// Fourier samples on a centred grid, fftshift(fftn(ifftshift(sensitivity image))), of the unitary transform.
+struct Coil {
+  Parts<SourcePointer> samples;
+  Parts<SourcePointer> sensitivity;  ///< for every coil of a plane, or for none
+};
+
 /// One 2D image or one volume. Maps have the data's extent. Every sink is optional.
 struct Plane {
   SourcePointer data;              ///< NaN and infinite pixels are not measured
@@ -78,8 +90,15 @@ struct Plane {
   SourcePointer start;        ///< an earlier result to start from, with NaN where there is none
   std::optional<Box> region;  ///< solve and write only this part; automatic choices still see the whole plane
 
-  SinkPointer image;
-  SinkPointer residual;  ///< (data - model) / noise; NaN where not measured
+  /// Fourier samples. `data` then gives only the extent, and with no mask a sample of exactly 0 is not measured.
+  /// Several coils without sensitivities are reconstructed apart, and `image` gets their root sum of squares.
+  std::vector<Coil> coils;
+  std::optional<double> total_flux;  ///< of a dirty image: the measurement at zero spacing
+
+  SinkPointer image;  ///< of a complex image, the magnitude
+  Parts<SinkPointer> complex_image;
+  SinkPointer restored;  ///< of a dirty image: the model through the clean beam, plus the residual
+  SinkPointer residual;  ///< (data - model) / noise; NaN where not measured. For Fourier samples, its size in the image
 };
 
 /// Planes of one extent that share their settings and every automatic choice, so that they stay comparable.

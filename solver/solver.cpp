@@ -14,7 +14,10 @@ namespace {
 
 std::unique_ptr<Formulation> formulate(const Problem& problem, Instruments& instruments) {
   validate(problem);
-  std::unique_ptr<Formulation> formulation = formulate_blur(problem, instruments);
+  const Measurement measurement = problem.settings.measurement;
+  std::unique_ptr<Formulation> formulation = measurement == Measurement::blur ? formulate_blur(problem, instruments)
+                                             : measurement == Measurement::dirty_image ? formulate_dirty_image(problem)
+                                                                                       : formulate_fourier(problem);
   Settings& settings = formulation->settings;
   if (settings.entropy.default_level || problem.planes.front().default_model) settings.entropy.prior = Prior::pixel;
   if (!settings.max_iterations) settings.max_iterations = default_max_iterations;
@@ -127,6 +130,9 @@ Summary Solver::reconstruct(std::span<const Problem> problems, const Observer& o
   for (const Problem& problem : problems) formulations.push_back(formulate(problem, state_->instruments));
   in_parallel(std::ssize(problems), [&](Index index) { formulations[index]->calibrate(); });
 
+  Relay relay(observer);
+  for (const auto& formulation : formulations) formulation->pilot(scheduler, relay.listener(Progress::Stage::choosing));
+
   std::vector<Search> searches;
   for (std::size_t index = 0; index < problems.size(); ++index) {
     Formulation& formulation = *formulations[index];
@@ -138,7 +144,6 @@ Summary Solver::reconstruct(std::span<const Problem> problems, const Observer& o
                         entropy.prior ? std::vector{*entropy.prior} : formulation.priors(),
                         &summary.problems[index].notes});
   }
-  Relay relay(observer);
   run_searches(scheduler, searches, relay.listener(Progress::Stage::choosing));
 
   std::vector<Job> jobs;
@@ -151,7 +156,9 @@ Summary Solver::reconstruct(std::span<const Problem> problems, const Observer& o
   const auto tell = [&](Index job, const TileSummary& tile, bool delivered) {
     if (!observer.tile) return;
     const auto first = std::prev(std::ranges::upper_bound(first_jobs, job));
-    observer.tile(first - first_jobs.begin(), job - *first, tile, delivered);
+    const auto problem = first - first_jobs.begin();
+    const Index jobs_a_plane = (first[1] - first[0]) / std::ssize(problems[problem].planes);
+    observer.tile(problem, (job - *first) / jobs_a_plane, tile, delivered);
   };
   const std::vector<JobSummary> solved = solve(scheduler, jobs, relay.listener(Progress::Stage::solving, tell));
 

@@ -15,9 +15,16 @@ struct TileSummary {
   double distance = 0;  ///< estimated relative RMS distance from the optimum
 };
 
+/// The elliptical Gaussian that fits a dirty beam's main lobe: FWHM in pixels, and the major axis' angle from +y
+/// towards +x in radians.
+struct CleanBeam {
+  double major = 0, minor = 0, angle = 0;
+};
+
 struct PlaneSummary {
   double chi2_per_datum = 0;
   std::vector<TileSummary> tiles;
+  std::optional<CleanBeam> clean_beam;
 };
 
 struct ProblemSummary {

@@ -95,6 +95,37 @@ void validate_plane(const Plane& plane, const Extent& frame) {
   }
 }
 
+void validate_unblurred(const Settings& settings, const Plane& plane, const Extent& frame) {
+  const bool is_fourier = settings.measurement == Measurement::fourier;
+  const auto refuse = [&](const std::string& key, bool is_given) {
+    require(!is_given, key + ": it does not apply to measurement " + (is_fourier ? "fourier" : "dirty_image"));
+  };
+  const NoiseSettings& noise = settings.noise;
+  refuse("noise.model poisson", noise.model == NoiseModel::poisson || noise.gain || noise.offset || noise.read_noise);
+  refuse("noise.saturation", std::isfinite(noise.saturation.value_or(INFINITY)));
+  refuse("a noise map", plane.noise_map != nullptr);
+  refuse("background", plane.background.pixels || plane.background.value != 0);
+  refuse("entropy.icf", settings.entropy.icf > 0);
+  refuse("exposure", is_fourier && (plane.exposure.pixels || plane.exposure.value != 1));
+  refuse("mask", !is_fourier && plane.mask);
+  if (!is_fourier) {
+    require(frame[0] == 1 && (!plane.psf || plane.psf->pixels.extent()[0] == 1), "psf: a dirty beam is 2D");
+    require_positive("total_flux", plane.total_flux);
+    return;
+  }
+  require(!plane.coils.empty(), "input: there are no Fourier samples");
+  require(!(settings.entropy.is_complex == true && (settings.entropy.is_signed == false || settings.entropy.floor)),
+          "entropy.signed: a complex image cannot be kept positive");
+  for (const Coil& coil : plane.coils) {
+    const auto fits = [&](const Parts<SourcePointer>& parts) {
+      return parts.real && parts.imaginary && parts.real->extent() == frame && parts.imaginary->extent() == frame;
+    };
+    require(fits(coil.samples), "input: the coils' samples differ in shape");
+    require(!plane.coils.front().sensitivity.real || fits(coil.sensitivity),
+            "fourier.sensitivities: their shape is not the input's");
+  }
+}
+
 }  // namespace
 
 void validate(const Problem& problem) {
@@ -106,11 +137,14 @@ void validate(const Problem& problem) {
   std::set<const Psf*> checked;
   for (const Plane& plane : problem.planes) {
     validate_plane(plane, frame);
+    if (settings.measurement != Measurement::blur) validate_unblurred(settings, plane, frame);
+    if (settings.measurement == Measurement::fourier) continue;
     require(plane.psf != nullptr, "psf: none was given");
     if (!checked.insert(plane.psf.get()).second) continue;
     validate_psf(*plane.psf);
     const auto pixels = plane.psf->pixels.pixels();
-    require(std::accumulate(pixels.begin(), pixels.end(), 0.0) > 0, "psf: its sum is not positive");
+    require(settings.measurement == Measurement::dirty_image || std::accumulate(pixels.begin(), pixels.end(), 0.0) > 0,
+            "psf: its sum is not positive");
   }
 
   validate_noise(settings.noise,

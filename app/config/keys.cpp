@@ -56,6 +56,23 @@ std::vector<Key> reconstruction_files() {
      .help = "A PNG or JPEG picture of the input, result, residual and iterations per tile"},
     {.name = "residual", .kinds = file_written, .words = {"none"}, .fallback = "none",
      .help = "(data - model) / noise, as data"},
+    {.name = "restored", .kinds = file_written, .words = {"none"}, .fallback = "none",
+     .help = "For a dirty image: the model through the fitted clean beam, plus the residual"},
+  };
+}
+
+std::vector<Key> measurement_keys() {
+  return {
+    {.name = "measurement", .words = {"blur", "dirty_image", "fourier"}, .fallback = "blur",
+     .help = "blur: an image and its PSF; dirty_image: a radio map, with its beam as `psf`; fourier: complex samples"},
+    {.name = "total_flux", .kinds = number | per_channel, .words = {"none"}, .range = positive, .fallback = "none",
+     .help = "For a dirty image: the flux at zero spacing, where it is known"},
+    {.name = "fourier.axes", .words = {"auto", "x", "y", "z", "yx", "zx", "zy", "zyx"}, .fallback = "auto",
+     .help = "The axes along which the input is a Fourier transform. auto: all of z, y and x that it has"},
+    {.name = "fourier.sensitivities", .kinds = file_read, .words = {"none"}, .fallback = "none",
+     .help = "Each coil's complex sensitivity, shaped as the input. none: a root sum of squares over the axis c"},
+    {.name = "fourier.complex", .kinds = boolean, .words = {"auto"}, .fallback = "auto",
+     .help = "Whether the image is complex. auto: unless the samples have the symmetry of a real image's"},
   };
 }
 
@@ -64,7 +81,8 @@ std::vector<Key> reconstruction_settings() {
     {.name = "pixel_size", .kinds = number | per_axis, .words = {"auto"}, .range = positive, .fallback = "auto",
      .help = "The size of a pixel of both input and PSF, in any one unit; only the ratios matter. auto: from metadata"},
     {.name = "mask", .kinds = file_read | per_channel, .words = {"none"}, .fallback = "none",
-     .help = "Non-zero where measured; in a FITS extension named DQ, zero where measured"},
+     .help = "Non-zero where measured; in a FITS extension named DQ, zero where measured. For Fourier samples, also a text "
+             "file that lists their indices"},
     {.name = "background", .kinds = number | file_read | per_channel, .fallback = "0",
      .help = "Light that was not blurred, in input units. It is left out of the output"},
     {.name = "exposure", .kinds = number | file_read | per_channel, .range = positive, .fallback = "1",
@@ -172,7 +190,8 @@ Schema joined(std::initializer_list<std::vector<Key>> groups) {
 }  // namespace
 
 const Schema& reconstruction_schema() {
-  static const Schema schema = joined({reconstruction_files(), psf_keys(), layout_keys(), reconstruction_settings()});
+  static const Schema schema =
+      joined({reconstruction_files(), psf_keys(), layout_keys(), measurement_keys(), reconstruction_settings()});
   return schema;
 }
 

@@ -49,13 +49,26 @@ void check_noise(const Config& config, std::size_t item) {
   }
 }
 
+/// Returns whether the measurement has a PSF.
+bool check_measurement(const Config& config) {
+  const std::string measurement = config.schema().find("measurement") != nullptr ? config.word("measurement") : "blur";
+  if (measurement != "dirty_image") refuse(config, {"restored", "total_flux"}, 0, "applies to measurement dirty_image");
+  if (measurement != "fourier") {
+    refuse(config, {"fourier.axes", "fourier.sensitivities", "fourier.complex"}, 0, "applies to measurement fourier");
+    return true;
+  }
+  refuse(config, {"psf.file", "psf.model"}, 0, "Fourier samples have a mask, and no PSF");
+  return false;
+}
+
 }  // namespace
 
 void check_complete(const Config& config) {
   for (const Key& key : config.schema().keys) {
     if (config.values(key.name).empty()) throw config.error(key.name, "this key is needed");
   }
-  for (std::size_t item = 0, count = config.list_length("psf"); item < count; ++item) check_psf(config, item);
+  const std::size_t psfs = check_measurement(config) ? config.list_length("psf") : 0;
+  for (std::size_t item = 0; item < psfs; ++item) check_psf(config, item);
   for (std::size_t item = 0, count = config.list_length("noise"); item < count; ++item) check_noise(config, item);
 }
 

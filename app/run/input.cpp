@@ -6,6 +6,7 @@
 
 #include "app/config/write.hpp"
 #include "app/psf/model.hpp"
+#include "app/run/fourier.hpp"
 
 namespace maxent::run {
 namespace {
@@ -102,15 +103,17 @@ class PsfEntry {
   const Dataset* file_ = nullptr;
 };
 
-void load_psfs(const Config& config, Input& input, Files& files) {
+/// Without `may_be_volumes`, a PSF with a z axis has one for each plane.
+void load_psfs(const Config& config, Input& input, Files& files, bool may_be_volumes) {
   std::vector<PsfEntry> entries;
   for (std::size_t item = 0; item < config.list_length("psf"); ++item) entries.emplace_back(config, item, files);
   const PsfEntry* at_fault = &entries.front();
   try {
-    const bool is_volume = entries.front().is_volume(input.layout);
+    const bool is_volume = may_be_volumes && entries.front().is_volume(input.layout);
     for (const PsfEntry& entry : entries) {
       at_fault = &entry;
-      if (entry.is_volume(input.layout) != is_volume) throw InputError("the PSFs must be all 2D or all 3D");
+      if (may_be_volumes && entry.is_volume(input.layout) != is_volume)
+        throw InputError("the PSFs must be all 2D or all 3D");
     }
     if (is_volume) input.layout.make_volumes();
     for (Index plane = 0; plane < input.layout.plane_count(); ++plane) {
@@ -160,11 +163,15 @@ formats::Description Input::describe_output(const Config& config, std::string_vi
 }
 
 Input make_input(const Config& config, Dataset dataset, Files& files) {
-  if (dataset.description.is_complex) throw config.error("input", "it holds complex numbers, not an image");
   Layout layout = make_layout(config, dataset.description);
+  const std::string measurement = config.schema().find("measurement") != nullptr ? config.word("measurement") : "blur";
+  if (measurement == "fourier") return fourier_input(config, std::move(dataset), layout.axes());
+  if (dataset.description.is_complex) {
+    throw config.error("input", "it holds complex numbers, not an image; for k-space, set `measurement: fourier`");
+  }
   const Encoding encoding = choose_encoding(config, dataset.description.encoding);
   Input input{std::move(dataset), std::move(layout), encoding};
-  load_psfs(config, input, files);
+  load_psfs(config, input, files, measurement == "blur");
   return input;
 }
 

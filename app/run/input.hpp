@@ -11,6 +11,8 @@ struct Input {
   Layout layout;
   formats::Encoding encoding;
   std::vector<std::shared_ptr<const Psf>> psfs;  ///< one a plane
+  /// Fourier samples as the file has them. `dataset` then describes the image, in which the coils are one.
+  std::optional<formats::Dataset> samples;
 
   /// A plane in linear light.
   [[nodiscard]] SourcePointer light(Index plane) const;

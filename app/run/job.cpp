@@ -1,5 +1,6 @@
 #include "app/run/job.hpp"
 
+#include "app/run/fourier.hpp"
 #include "app/run/maps.hpp"
 #include "app/run/settings.hpp"
 #include "app/visual/strips.hpp"
@@ -74,7 +75,8 @@ Job load_job(Config config, Files& files) {
     throw job.config.error("entropy.shared", "channels with different noise or entropy settings cannot share choices");
   }
   for (const Problem& problem : job.problems) validate(problem);
-  find_saturation(job);
+  if (job.input.samples) settle_complex(job);
+  if (job.problems.front().settings.measurement == Measurement::blur) find_saturation(job);
   return job;
 }
 

@@ -82,6 +82,12 @@ void Layout::make_volumes() {
   spatial_[0] = position(axes_, 'z');
 }
 
+void Layout::restrict_planes_to(std::string_view letters) {
+  spatial_.fill(-1);
+  std::ranges::transform(letters, spatial_.end() - std::ssize(letters),
+                         [&](char letter) { return position(axes_, letter); });
+}
+
 bool Layout::is_spatial(std::size_t axis) const { return std::ranges::count(spatial_, static_cast<int>(axis)) > 0; }
 
 Extent Layout::extent() const {

@@ -16,6 +16,8 @@ class Layout {
 
   /// From now on z is an axis of each plane, not one to count planes along.
   void make_volumes();
+  /// From now on a plane has just these of the axes z, y and x.
+  void restrict_planes_to(std::string_view letters);
 
   [[nodiscard]] const std::string& axes() const { return axes_; }
   [[nodiscard]] bool has_volumes() const { return spatial_[0] >= 0; }

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "app/formats/text.hpp"
+#include "app/run/fourier.hpp"
 
 namespace maxent::run {
 namespace {
@@ -128,9 +129,9 @@ class MapReader {
 
 Plane make_plane(const Config& config, const Input& input, Index plane, Files& files) {
   const MapReader reader(config, input, plane, files);
-  Plane result{.data = input.light(plane),
-               .psf = input.psfs.at(plane),
-               .mask = reader.mask(),
+  Plane result{.data = input.samples ? nullptr : input.light(plane),
+               .psf = input.samples ? nullptr : input.psfs.at(plane),
+               .mask = input.samples ? nullptr : reader.mask(),
                .background = reader.map("background", 0),
                .exposure = reader.map("exposure", 1),
                .default_model = reader.pixels("entropy.default", true)};
@@ -142,6 +143,8 @@ Plane make_plane(const Config& config, const Input& input, Index plane, Files& f
       result.noise_map_kind = kind;
     }
   }
+  result.total_flux = input.number(config, "total_flux", plane);
+  if (input.samples) add_samples(result, config, input, plane, files);
   return result;
 }
 

@@ -55,7 +55,7 @@ config::Config resolved_config(const Job& job, std::span<const Settings> used, c
     if (list.size() == 1 || key.takes(config::per_channel)) resolved.set(key.name, std::move(list));
   }
 
-  std::string axes = layout.axes();
+  std::string axes = job.input.samples ? job.input.samples->description.axes : layout.axes();
   std::erase(axes, '?');
   resolved.set("axes", {axes});
   resolved.set("device", {device});

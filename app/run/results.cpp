@@ -6,6 +6,7 @@
 
 #include "app/formats/image_file.hpp"
 #include "app/formats/text.hpp"
+#include "app/run/radio.hpp"
 #include "app/run/words.hpp"
 #include "solver/stopwatch.hpp"
 
@@ -32,13 +33,19 @@ void also_send(SinkPointer& sink, std::vector<SinkPointer> others) {
 }
 
 Description describe_image(const Job& job, const config::Config& config) {
-  return job.input.describe_output(config, "maximum-entropy reconstruction");
+  Description description = job.input.describe_output(config, "maximum-entropy reconstruction");
+  return config.word("measurement") == "dirty_image" ? as_model(std::move(description)) : description;
+}
+
+Description describe_restored(const Job& job, const config::Config& config) {
+  return job.input.describe_output(config, "maximum-entropy model through the clean beam, plus the residual");
 }
 
 /// The residual is in sigmas, whatever the input's units and encoding are.
 Description describe_residual(const Job& job, const config::Config& config) {
   Description description = job.input.describe_output(config, "residual, (data - model) / noise");
   description.sample_type = formats::SampleType::float32;
+  description.is_complex = false;
   description.encoding = {};
   description.carried.icc_profile.clear();
   description.value_unit.clear();
@@ -81,12 +88,15 @@ void check_outputs(const Job& job, std::vector<Path> also_read) {
     }
   }
   check_outputs(job.config,
-                {{"output", describe_image(job, job.config)}, {"residual", describe_residual(job, job.config)}},
+                {{"output", describe_image(job, job.config)},
+                 {"residual", describe_residual(job, job.config)},
+                 {"restored", describe_restored(job, job.config)}},
                 std::move(also_read));
 }
 
 Results::Results(Job& job, Files& files) : image_(files.create(describe_image(job, job.config))) {
   if (job.config.file("residual")) residual_ = files.create(describe_residual(job, job.config));
+  if (job.config.file("restored")) restored_ = files.create(describe_restored(job, job.config));
   constexpr Index worth_a_thread = Index{4} << 20;
   auto touched =
       std::async(image_.pixels.byte_count() > worth_a_thread ? std::launch::async : std::launch::deferred, [&] {
@@ -94,7 +104,15 @@ Results::Results(Job& job, Files& files) : image_(files.create(describe_image(jo
         if (residual_) touch_pages(*residual_);
       });
   for (Index plane = 0; plane < std::ssize(job.places); ++plane) {
-    job.plane(plane).image = job.input.sink(image_, plane);
+    formats::Selection part = job.input.layout.selection(plane);
+    if (restored_) job.plane(plane).restored = restored_->sink(part);
+    if (image_.description.is_complex) {
+      job.plane(plane).complex_image.real = image_.sink(part);
+      part.part = formats::Part::imaginary;
+      job.plane(plane).complex_image.imaginary = image_.sink(part);
+    } else {
+      job.plane(plane).image = job.input.sink(image_, plane);
+    }
     job.plane(plane).residual = residual_ ? residual_->sink(job.input.layout.selection(plane)) : nullptr;
   }
   if (job.config.file("preview")) add_preview(job);
@@ -133,6 +151,15 @@ std::optional<Dataset> Results::residual(const Job& job, const Outcome& outcome)
   return dataset;
 }
 
+std::optional<Dataset> Results::restored(const Job& job, const Outcome& outcome) const {
+  std::optional<Dataset> dataset = restored_;
+  if (!dataset) return dataset;
+  std::vector<CleanBeam> beams;
+  for (const Job::Place& place : job.places) beams.push_back(outcome.plane(place).clean_beam.value());
+  dataset->description = with_beams(describe_restored(job, outcome.resolved), beams);
+  return dataset;
+}
+
 std::optional<visual::Picture> Results::preview(const Job& job, const Outcome& outcome) const {
   if (subjects_.empty()) return std::nullopt;
   std::vector<visual::Picture> rows;
@@ -152,6 +179,7 @@ std::vector<std::string> write_outputs(const Job& job, const Results& results, O
   };
   write("output", results.image(job, outcome));
   if (const auto residual = results.residual(job, outcome)) write("residual", *residual);
+  if (const auto restored = results.restored(job, outcome)) write("restored", *restored);
   if (const auto picture = results.preview(job, outcome)) {
     const Path path = *job.config.file("preview");
     const std::vector<std::uint8_t> bytes = picture->encoded(picture_extension(path));

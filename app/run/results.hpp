@@ -19,13 +19,14 @@ class Results {
   /// These share their pixels with the sinks. Their history has the settings that were used.
   [[nodiscard]] formats::Dataset image(const Job& job, const Outcome& outcome) const;
   [[nodiscard]] std::optional<formats::Dataset> residual(const Job& job, const Outcome& outcome) const;
+  [[nodiscard]] std::optional<formats::Dataset> restored(const Job& job, const Outcome& outcome) const;
   [[nodiscard]] std::optional<visual::Picture> preview(const Job& job, const Outcome& outcome) const;
 
  private:
   void add_preview(Job& job);
 
   formats::Dataset image_;
-  std::optional<formats::Dataset> residual_;
+  std::optional<formats::Dataset> residual_, restored_;
   std::vector<std::pair<Index, visual::PreviewSubject>> subjects_;  ///< each with its first plane
 };
 

@@ -11,6 +11,7 @@ using config::Value;
 // In the order of the enumerations.
 constexpr std::array<std::string_view, 2> noise_model_names{"gaussian", "poisson"};
 constexpr std::array<std::string_view, 3> prior_names{"pixel", "gradient", "curvature"};
+constexpr std::array<std::string_view, 3> measurement_names{"blur", "dirty_image", "fourier"};
 
 constexpr double whole_axis = 1 << 30;
 constexpr double infinity = std::numeric_limits<double>::infinity();
@@ -58,6 +59,7 @@ Settings settings_of(const Config& config, const Input& input, Index plane) {
   const auto number = [&](std::string_view key) { return input.number(config, key, plane); };
   const auto word = [&](std::string_view key) { return config.word(key, input.item(config, key, plane)); };
   Settings settings{
+      .measurement = named<Measurement>(measurement_names, config.word("measurement")).value(),
       .pixel_size = pixel_size_of(config, input),
       .noise = {.model = named<NoiseModel>(noise_model_names, word("noise.model")),
                 .sigma = number("noise.sigma"),
@@ -71,7 +73,8 @@ Settings settings_of(const Config& config, const Input& input, Index plane) {
                   .default_level = number("entropy.default"),
                   .icf = number("entropy.icf").value(),
                   .is_signed = config.flag("entropy.signed", input.item(config, "entropy.signed", plane)),
-                  .floor = number("entropy.floor")},
+                  .floor = number("entropy.floor"),
+                  .is_complex = config.flag("fourier.complex")},
       .tiles = {.size = tile_size_of(config), .halo = as_whole<Index>(number("tiles.halo"))},
       .tolerance = number("solver.tolerance"),
       .max_iterations = as_whole<int>(number("solver.max_iterations"))};
@@ -103,6 +106,7 @@ std::map<std::string_view, Value> config_values(const Settings& settings, const 
   add("entropy.default", entropy.default_level);
   add("entropy.floor", entropy.floor);
   if (entropy.is_signed) values["entropy.signed"] = *entropy.is_signed;
+  if (entropy.is_complex) values["fourier.complex"] = *entropy.is_complex;
   if (settings.tiles.size) add_axes("tiles.size", intersection({{}, *settings.tiles.size}, {{}, layout.extent()}).size);
   add("tiles.halo", settings.tiles.halo);
   add("solver.tolerance", settings.tolerance);

@@ -70,7 +70,7 @@ std::string describe_fit(const ProblemSummary& problem) {
   const EntropySettings& entropy = problem.used.entropy;
   double chi2 = 0;
   for (const PlaneSummary& plane : problem.planes) chi2 += plane.chi2_per_datum;
-  std::string text = entropy.is_signed == true ? "signed " : "";
+  std::string text = entropy.is_complex == true ? "complex " : entropy.is_signed == true ? "signed " : "";
   if (entropy.prior) text += fmt::format("{} entropy, ", name_of(*entropy.prior));
   if (entropy.alpha) text += fmt::format("alpha {:.3g}, ", *entropy.alpha);
   return text + fmt::format("chi-squared {:.3g} a datum", chi2 / static_cast<double>(problem.planes.size()));

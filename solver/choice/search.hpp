@@ -7,6 +7,9 @@
 
 namespace maxent {
 
+/// Estimates of risk hold for a solve that is cut short too, and by then the ranking is settled.
+inline constexpr int trial_iterations = 300;
+
 struct Trial {
   Prior prior = Prior::pixel;
   double alpha = 0;

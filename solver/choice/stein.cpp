@@ -16,9 +16,6 @@ constexpr double epsilon = 0.3;
 constexpr double steady_lambda = 2e-2;
 constexpr double fine_lambda = 2e-3;
 
-/// The estimate holds for a solve that is cut short too, and by then the ranking is settled.
-constexpr int trial_iterations = 300;
-
 /// A change of mean 0 and variance epsilon^2 `variance`. With few photons it is what losing some of them at random
 /// would do, which never makes a count negative; otherwise it has one size and a random sign.
 double probe_at(double variance, double photon, std::uint64_t key) {
@@ -45,14 +42,9 @@ Image make_probe(const Job& job, const Image& data, Index number) {
 }
 
 /// The mean of (image / scale)^2 near each pixel of a slice.
-Image local_power(const Image& image, double scale) {
-  const Image kernel = gaussian_kernel({0, 5, 5});
-  Image squares(grown({{}, image.extent()}, reach_of(kernel)).size);
-  const Extent reach = reach_of(kernel);
-  for_each_pixel(image.extent(), [&](const Extent& at) {
-    squares(at[0], at[1] + reach[1], at[2] + reach[2]) = static_cast<float>(std::pow(image(at) / scale, 2));
-  });
-  return convolve_valid(squares, kernel);
+Image local_power(Image image, double scale) {
+  for (float& value : image.pixels()) value = static_cast<float>(std::pow(value / scale, 2));
+  return convolve_same(image, gaussian_kernel({0, 5, 5}));
 }
 
 class SteinJudge final : public Judge {
@@ -81,7 +73,7 @@ class SteinJudge final : public Judge {
       jobs_[2 * index + 1] = job;
 
       Sample& sample = samples_[index];
-      sample = {patch.weight, probe, transform_.forward(probe)};
+      sample = {patch.weight, probe};
       const Spectrum transfer = transform_.forward(job.instrument.response->kernel);
       for (const std::complex<float> passed : transfer) sample.passed.push_back(std::norm(passed));
     });
@@ -90,7 +82,7 @@ class SteinJudge final : public Judge {
   [[nodiscard]] std::span<const Job> jobs() const override { return jobs_; }
 
   /// Resampling patterns, hot pixels and shot noise that a noise map leaves out would all pass for fine detail. Where
-  /// the residual that no image could explain is well above the stated noise, following the data costs that much more.
+  /// the residual that no image could explain is well above the stated noise, the data get less say.
   void learn_from(const Trial& trial) override {
     in_parallel(std::ssize(samples_), [&](Index index) {
       Sample& sample = samples_[index];
@@ -102,17 +94,15 @@ class SteinJudge final : public Judge {
         spectrum[frequency] *= static_cast<float>(stopped) / pixels;
         kept += stopped * stopped * transform_.multiplicity(frequency) / pixels;
       }
-      Image weighted = sample.probe_pixels;
-      const Image found = local_power({transform_.inverse(std::move(spectrum)), {{}, weighted.extent()}}, scale_);
-      const Image stated = local_power(weighted, scale_);
+      sample.trust = Image(sample.probe.extent(), 1);
+      const Image found = local_power({transform_.inverse(std::move(spectrum)), {{}, sample.trust.extent()}}, scale_);
+      const Image stated = local_power(sample.probe, scale_);
       const double least = std::pow(epsilon * 3 * variance_law(jobs_[2 * index].settings.noise, {}).slope / scale_, 2);
-      for_each_pixel(weighted.extent(), [&](const Extent& at) {
+      for_each_pixel(sample.trust.extent(), [&](const Extent& at) {
         const double ratio = found(at) / kept * epsilon * epsilon / (stated(at) + least);
-        if (ratio < 2.5 || !(stated(at) > least)) return;
-        weighted(at) *= static_cast<float>(ratio);
-        sample.worst_excess = std::max(sample.worst_excess, ratio);
+        if (ratio > 2.5 && stated(at) > least) sample.trust(at) = static_cast<float>(2.5 / ratio);
       });
-      sample.weighted_probe = transform_.forward(weighted);
+      sample.probe_spectrum = trusted_spectrum(sample, sample.probe);
     });
   }
 
@@ -121,20 +111,18 @@ class SteinJudge final : public Judge {
     double count = 0;
     for (std::size_t index = 0; index < samples_.size(); ++index) {
       const Sample& sample = samples_[index];
-      const Spectrum plain = transform_.forward(*trial.residuals[2 * index]);
-      const Spectrum probed = transform_.forward(*trial.residuals[2 * index + 1]);
+      const Spectrum plain = trusted_spectrum(sample, *trial.residuals[2 * index]);
+      const Spectrum probed = trusted_spectrum(sample, *trial.residuals[2 * index + 1]);
       const auto dot = [](std::complex<double> a, std::complex<double> b) {
         return a.real() * b.real() + a.imag() * b.imag();
       };
-      // Such noise is amplified at scales too fine for the usual filters to see, and is strong enough to measure there.
-      const double finer = std::clamp(sample.worst_excess / 5, 1.0, 20.0);
       for (Index frequency = 0; frequency < std::ssize(plain); ++frequency) {
-        const std::complex<float> response = sample.probe[frequency] + plain[frequency] - probed[frequency];
+        const std::complex<float> response = sample.probe_spectrum[frequency] + plain[frequency] - probed[frequency];
         const double unfiltered = sample.weight * transform_.multiplicity(frequency) *
                                   (dot(plain[frequency], plain[frequency]) +
-                                   2 / (epsilon * epsilon) * dot(sample.weighted_probe[frequency], response));
-        trial.risk += unfiltered / (sample.passed[frequency] + steady_lambda / finer);
-        trial.fine_risk += unfiltered / (sample.passed[frequency] + fine_lambda / finer);
+                                   2 / (epsilon * epsilon) * dot(sample.probe_spectrum[frequency], response));
+        trial.risk += unfiltered / (sample.passed[frequency] + steady_lambda);
+        trial.fine_risk += unfiltered / (sample.passed[frequency] + fine_lambda);
       }
       const JobSummary& summary = trial.summaries[2 * index];
       chi_squared += sample.weight * summary.data_count * summary.chi2_per_datum;
@@ -149,11 +137,16 @@ class SteinJudge final : public Judge {
  private:
   struct Sample {
     double weight = 1;
-    Image probe_pixels;
-    Spectrum probe, weighted_probe;
+    Image probe;
+    Image trust;  ///< from 0 to 1
+    Spectrum probe_spectrum;
     std::vector<float> passed;  ///< |H|^2
-    double worst_excess = 1;
   };
+
+  [[nodiscard]] Spectrum trusted_spectrum(const Sample& sample, Image image) const {
+    std::ranges::transform(image.pixels(), sample.trust.pixels(), image.data(), std::multiplies());
+    return transform_.forward(image);
+  }
 
   Extent size_;
   double scale_;  ///< about the size of the noise, to keep squares within float32
