@@ -1,6 +1,6 @@
 add_library(maxent_solver STATIC
   choice/beam_stein.cpp choice/calibration.cpp choice/cells.cpp choice/noise.cpp choice/patches.cpp choice/search.cpp choice/stein.cpp
-  choice/held_out.cpp choice/survey.cpp
+  choice/held_out.cpp choice/photon_split.cpp choice/survey.cpp
   engine/cpu_backend.cpp engine/drain.cpp engine/scheduler.cpp engine/staging.cpp engine/tiling.cpp
   measurements/blur.cpp measurements/clean_beam.cpp measurements/dirty_image.cpp measurements/fourier.cpp
   measurements/fourier_samples.cpp measurements/instruments.cpp

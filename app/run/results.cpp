@@ -123,9 +123,11 @@ void Results::add_preview(Job& job) {
   const Layout& layout = job.input.layout;
   const Description& description = job.input.dataset.description;
   const auto& pixel_size = job.problems.front().settings.pixel_size;
-  const visual::PreviewStyle style{.origin_at_bottom = description.format.starts_with("FITS"),
-                                   .is_photograph = job.input.encoding.curve != formats::Encoding::Curve::linear,
-                                   .z_step = pixel_size[0] / pixel_size[2]};
+  const visual::PreviewStyle style{
+      .origin_at_bottom = description.format.starts_with("FITS"),
+      .is_photograph = job.input.encoding.curve != formats::Encoding::Curve::linear,
+      .units_differ = job.problems.front().settings.measurement == Measurement::dirty_image,
+      .z_step = pixel_size[0] / pixel_size[2]};
   for (const std::vector<Index>& planes : preview_planes(layout)) {
     std::vector<SourcePointer> data(planes.size());
     std::ranges::transform(planes, data.begin(), [&](Index plane) { return job.plane(plane).data; });

@@ -210,17 +210,22 @@ std::vector<Picture> PreviewSubject::rows(std::span<const TileSummary> tiles) co
 }
 
 Picture PreviewSubject::draw(const Row& row, std::span<const TileSummary> tiles) const {
-  // Input and result share one stretch, so that they compare directly.
   std::vector<Image> result;
-  std::vector<float> values;
-  for (std::size_t colour = 0; colour < row.input.size(); ++colour) {
-    result.push_back(row.result[colour]->image());
-    values.insert(values.end(), row.input[colour].pixels().begin(), row.input[colour].pixels().end());
-    values.insert(values.end(), result.back().pixels().begin(), result.back().pixels().end());
-  }
-  const Stretch stretch = style_.is_photograph ? fitted_stretch(values, Curve::srgb) : fitted_stretch(values);
-  std::string scale_name = stretch.curve == Curve::asinh ? "asinh" : stretch.curve == Curve::srgb ? "sRGB" : "linear";
-  if (row.view.box.size[0] > 1) scale_name += ", maximum projection";
+  for (const auto& colour : row.result) result.push_back(colour->image());
+  const auto stretch_for = [&](std::initializer_list<const std::vector<Image>*> pictures) {
+    std::vector<float> values;
+    for (const std::vector<Image>* colours : pictures) {
+      for (const Image& colour : *colours) values.insert(values.end(), colour.pixels().begin(), colour.pixels().end());
+    }
+    return style_.is_photograph ? fitted_stretch(values, Curve::srgb) : fitted_stretch(values);
+  };
+  // Input and result share one stretch where they can, so that they compare directly.
+  const Stretch before = style_.units_differ ? stretch_for({&row.input}) : stretch_for({&row.input, &result});
+  const Stretch after = style_.units_differ ? stretch_for({&result}) : before;
+  const auto scale_name = [&](const Stretch& stretch) {
+    const std::string name = stretch.curve == Curve::asinh ? "asinh" : stretch.curve == Curve::srgb ? "sRGB" : "linear";
+    return row.view.box.size[0] > 1 ? name + ", maximum projection" : name;
+  };
   const auto heading = [&](std::string text) {
     for (const std::string& part : {label_, row.name}) text += part.empty() ? "" : ", " + part;
     return text;
@@ -230,8 +235,8 @@ Picture PreviewSubject::draw(const Row& row, std::span<const TileSummary> tiles)
   const Image residual = row.residual->image();
   const Stretch sigmas{.low = -residual_limit, .high = residual_limit};
   std::vector<Panel> panels{
-      {heading("Input"), frame.fit(render(row.input, stretch)), stretch, ColourMap::grey, scale_name},
-      {"Result", frame.fit(render(result, stretch)), stretch, ColourMap::grey, scale_name},
+      {heading("Input"), frame.fit(render(row.input, before)), before, ColourMap::grey, scale_name(before)},
+      {"Result", frame.fit(render(result, after)), after, ColourMap::grey, scale_name(after)},
       {"Residual", frame.fit(render({&residual, 1}, sigmas, ColourMap::blue_red)), sigmas, ColourMap::blue_red,
        "(data - model) / noise"}};
   const Box& whole = rows_.front().view.box;

@@ -12,6 +12,7 @@ namespace maxent::visual {
 struct PreviewStyle {
   bool origin_at_bottom = false;  ///< as FITS viewers show images
   bool is_photograph = false;     ///< linear light that came from an sRGB file
+  bool units_differ = false;      ///< between input and result, as for a dirty image and its model
   double z_step = 1;              ///< in pixel widths
 };
 

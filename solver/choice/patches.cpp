@@ -3,6 +3,9 @@
 #include <cmath>
 #include <numeric>
 
+#include "solver/choice/calibration.hpp"
+#include "solver/choice/search.hpp"
+
 namespace maxent {
 namespace {
 
@@ -28,6 +31,19 @@ std::vector<double> inclusion_chances(const std::vector<double>& scores, Index c
   for (const double score : scores)
     chances.push_back(score > 0 ? std::min(1.0, score * static_cast<double>(count - certain) / rest) : 0);
   return chances;
+}
+
+Plane cut_out(const Plane& plane, const Box& box) {
+  const auto part = [&](const SourcePointer& source) {
+    return source ? std::make_shared<Image>(*source, box) : nullptr;
+  };
+  return {.data = std::make_shared<Image>(read_measured(plane, box)),
+          .psf = plane.psf,
+          .background = {plane.background.value, part(plane.background.pixels)},
+          .exposure = {plane.exposure.value, part(plane.exposure.pixels)},
+          .noise_map = part(plane.noise_map),
+          .noise_map_kind = plane.noise_map_kind,
+          .default_model = part(plane.default_model)};
 }
 
 }  // namespace
@@ -81,17 +97,26 @@ std::vector<Patch> choose_patches(std::span<const Plane> planes, std::span<const
   return patches;
 }
 
-Plane cut_out(const Plane& plane, const Box& box) {
-  const auto part = [&](const SourcePointer& source) {
-    return source ? std::make_shared<Image>(*source, box) : nullptr;
-  };
-  return {.data = std::make_shared<Image>(read_measured(plane, box)),
-          .psf = plane.psf,
-          .background = {plane.background.value, part(plane.background.pixels)},
-          .exposure = {plane.exposure.value, part(plane.exposure.pixels)},
-          .noise_map = part(plane.noise_map),
-          .noise_map_kind = plane.noise_map_kind,
-          .default_model = part(plane.default_model)};
+Job job_for_patch(std::span<const Job> jobs, const Patch& patch) {
+  Job job = jobs[patch.plane];
+  job.plane = cut_out(job.plane, patch.box);
+  job.settings.tiles = {};
+  job.settings.tolerance = automatic_tolerance(job.settings, job.typical);
+  job.settings.max_iterations = trial_iterations;
+  job.residual = Residual::in_input_units;
+  job.company = 64;
+  return job;
+}
+
+double chi_squared_over(std::span<const Patch> patches, std::span<const JobSummary> summaries) {
+  double chi_squared = 0;
+  double count = 0;
+  for (std::size_t index = 0; index < patches.size(); ++index) {
+    const JobSummary& summary = summaries[index * summaries.size() / patches.size()];
+    chi_squared += patches[index].weight * summary.data_count * summary.chi2_per_datum;
+    count += patches[index].weight * summary.data_count;
+  }
+  return chi_squared / std::max(count, 1.0);
 }
 
 }  // namespace maxent

@@ -1,7 +1,7 @@
 // The sample on which trial values are solved: the whole problem if it is small, and otherwise a few patches of it.
 #pragma once
 
-#include "solver/choice/survey.hpp"
+#include "solver/job.hpp"
 
 namespace maxent {
 
@@ -17,7 +17,10 @@ struct Patch : Block {
 std::vector<Patch> choose_patches(std::span<const Plane> planes, std::span<const BlockStatistics> blocks,
                                   const Extent& halo);
 
-/// The patch as a plane of its own, in memory and with no sinks. Its data are NaN wherever nothing was measured.
-Plane cut_out(const Plane& plane, const Box& box);
+/// The patch as a job of its own, in memory and with no sinks. Its data are NaN wherever nothing was measured.
+Job job_for_patch(std::span<const Job> jobs, const Patch& patch);
+
+/// Chi-squared a datum, for the whole problem. Each patch has the same number of summaries, and its first counts.
+double chi_squared_over(std::span<const Patch> patches, std::span<const JobSummary> summaries);
 
 }  // namespace maxent

@@ -50,20 +50,15 @@ Image local_power(Image image, double scale) {
 class SteinJudge final : public Judge {
  public:
   SteinJudge(std::span<const Job> jobs, const std::vector<Patch>& patches)
-      : size_(fast_extent(patches.front().box.size)),
+      : patches_(patches),
+        size_(fast_extent(patches.front().box.size)),
         scale_(typical_noise(jobs.front().settings, jobs.front().typical)),
         transform_(size_),
         jobs_(2 * patches.size()),
         samples_(patches.size()) {
     in_parallel(std::ssize(patches), [&](Index index) {
       const Patch& patch = patches[index];
-      Job job = jobs[patch.plane];
-      job.plane = cut_out(job.plane, patch.box);
-      job.settings.tiles = {};
-      job.settings.tolerance = automatic_tolerance(job.settings, job.typical);
-      job.settings.max_iterations = trial_iterations;
-      job.residual = Residual::in_input_units;
-      job.company = 64;
+      Job job = job_for_patch(jobs, patch);
       jobs_[2 * index] = job;
 
       auto probed = std::make_shared<Image>(read_all(*job.plane.data));
@@ -73,7 +68,7 @@ class SteinJudge final : public Judge {
       jobs_[2 * index + 1] = job;
 
       Sample& sample = samples_[index];
-      sample = {patch.weight, probe};
+      sample.probe = probe;
       const Spectrum transfer = transform_.forward(job.instrument.response->kernel);
       for (const std::complex<float> passed : transfer) sample.passed.push_back(std::norm(passed));
     });
@@ -107,8 +102,6 @@ class SteinJudge final : public Judge {
   }
 
   void score(Trial& trial) const override {
-    double chi_squared = 0;
-    double count = 0;
     for (std::size_t index = 0; index < samples_.size(); ++index) {
       const Sample& sample = samples_[index];
       const Spectrum plain = trusted_spectrum(sample, *trial.residuals[2 * index]);
@@ -118,25 +111,18 @@ class SteinJudge final : public Judge {
       };
       for (Index frequency = 0; frequency < std::ssize(plain); ++frequency) {
         const std::complex<float> response = sample.probe_spectrum[frequency] + plain[frequency] - probed[frequency];
-        const double unfiltered = sample.weight * transform_.multiplicity(frequency) *
+        const double unfiltered = patches_[index].weight * transform_.multiplicity(frequency) *
                                   (dot(plain[frequency], plain[frequency]) +
                                    2 / (epsilon * epsilon) * dot(sample.probe_spectrum[frequency], response));
         trial.risk += unfiltered / (sample.passed[frequency] + steady_lambda);
         trial.fine_risk += unfiltered / (sample.passed[frequency] + fine_lambda);
       }
-      const JobSummary& summary = trial.summaries[2 * index];
-      chi_squared += sample.weight * summary.data_count * summary.chi2_per_datum;
-      count += sample.weight * summary.data_count;
     }
-    trial.chi2_per_datum = chi_squared / std::max(count, 1.0);
-    fprintf(stderr, "prior %d alpha %.4g risk %.6g chi2 %.3f its %d %d\n", int(trial.prior), trial.alpha,
-            trial.risk / volume(size_) / count, trial.chi2_per_datum, trial.summaries[0].tiles[0].iterations,
-            trial.summaries[1].tiles[0].iterations);
+    trial.chi2_per_datum = chi_squared_over(patches_, trial.summaries);
   }
 
  private:
   struct Sample {
-    double weight = 1;
     Image probe;
     Image trust;  ///< from 0 to 1
     Spectrum probe_spectrum;
@@ -148,6 +134,7 @@ class SteinJudge final : public Judge {
     return transform_.forward(image);
   }
 
+  std::vector<Patch> patches_;
   Extent size_;
   double scale_;  ///< about the size of the noise, to keep squares within float32
   RealTransform transform_;

@@ -4,6 +4,7 @@
 
 #include "solver/choice/calibration.hpp"
 #include "solver/choice/noise.hpp"
+#include "solver/choice/photon_split.hpp"
 #include "solver/choice/stein.hpp"
 #include "solver/measurements/formulation.hpp"
 
@@ -34,7 +35,10 @@ class Blur final : public Formulation {
   }
 
   [[nodiscard]] std::unique_ptr<Judge> make_judge() const override {
-    return make_stein_judge(jobs(), choose_patches(planes_, blocks_, patterns.front().instrument.footprint.halo));
+    const std::vector<Patch> patches = choose_patches(planes_, blocks_, patterns.front().instrument.footprint.halo);
+    const bool splits =
+        are_sparse_counts(settings.noise, typical) && settings.entropy.alpha_rule == AlphaRule::least_risk;
+    return splits ? make_photon_split_judge(jobs(), patches) : make_stein_judge(jobs(), patches);
   }
 
   void conclude(std::span<const JobSummary> solved, ProblemSummary& summary) override {

@@ -79,8 +79,8 @@ class DirtyImage final : public Formulation {
     if (!entropy.is_signed) entropy.is_signed = !entropy.floor && -least > 0.7 * most;
     if (!*entropy.is_signed && !entropy.floor) entropy.floor = 0;
     peak_ = std::max({most, -least, 1e-20F});
-    // The peak's flux spread over a few thousand pixels: fainter ones count as empty when convergence is judged.
-    typical.mean_light = typical.mean_absolute_light = 1e-3 * peak_;
+    // The total flux is unknown, but is seldom more than a few times that of the peak.
+    typical.mean_light = typical.mean_absolute_light = 3 * peak_ / static_cast<double>(volume(region_.size));
     settings.noise = {.model = NoiseModel::gaussian, .sigma = settings.noise.sigma, .saturation = INFINITY};
     if (!settings.tolerance) settings.tolerance = default_tolerance;
   }

@@ -43,8 +43,8 @@ struct Decide {
 
   /// The distance to the optimum is the sum of the steps to come. Whether they shrink geometrically or as a power,
   /// that is about the recent mean step times a fixed share of the steps so far: by then the error has fallen by a
-  /// few factors of e, each of which took that long.
-  MAXENT_INLINE static float distance_left(TileState& state, const double* movement, const Region& owned) {
+  /// few factors of e, each of which took that long. A given start stands for some steps already taken.
+  MAXENT_INLINE float distance_left(TileState& state, const double* movement, const Region& owned) const {
     float pixels = 1;
     for (int axis = 0; axis < 3; ++axis) pixels *= static_cast<float>(owned.high[axis] - owned.low[axis]);
     // A few pixels beside a bright star may lag far behind the rest. The 8-norm stands for the worst of them.
@@ -52,7 +52,8 @@ struct Decide {
                                   std::pow(static_cast<float>(movement[1]), 0.125F) / worst_to_typical);
     const auto count = static_cast<float>(state.accepted);
     state.recent_length += (length - state.recent_length) / (state.accepted == 1 ? 1 : 2 + 0.05F * count);
-    return state.accepted < 10 ? std::numeric_limits<float>::infinity() : state.recent_length * (4 + 0.13F * count);
+    return state.accepted < 10 ? std::numeric_limits<float>::infinity()
+                               : state.recent_length * ((arena.features.start ? 8 : 4) + 0.13F * count);
   }
 
   /// The two-loop recursion of L-BFGS, on the coefficients of the step rather than its pixels.

@@ -174,7 +174,7 @@ TEST_P(Automatic, APoorFitIsReportedInWords) {
   problem.settings.noise.sigma = 3;
   const std::vector<std::string> notes = run(solver, problem).notes;
   ASSERT_FALSE(notes.empty());
-  EXPECT_NE(notes.front().find("does not fit"), std::string::npos);
+  EXPECT_NE(notes.front().find("does not fit"), std::string::npos) << notes.front();
 }
 
 TEST_P(Automatic, ZerosAndFlatFramesStayAsTheyAre) {
