@@ -25,7 +25,7 @@ class Baseline:
         self.transfer = self.fft.rfftn(xp.roll(kernel, [-(side // 2) for side in psf.shape], tuple(range(psf.ndim))))
         self.adjoint = self.transfer.conj()
 
-        fuse: Callable[[Any], Any] = (lambda function: function) if xp is np else xp.fuse
+        fuse: Callable[[Any], Any] = (lambda function: function) if xp is np else xp.fuse(kernel_name="pointwise")
         tiny, weight, inverse_default = np.float32(1e-12), np.float32(alpha), np.float32(1 / default)
         precision = np.float32(1 if sigma is None else sigma**-2)
         self.misfit = fuse(

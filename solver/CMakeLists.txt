@@ -4,7 +4,7 @@ add_library(maxent_solver STATIC
   engine/cpu_backend.cpp engine/drain.cpp engine/scheduler.cpp engine/staging.cpp engine/tiling.cpp
   measurements/blur.cpp measurements/clean_beam.cpp measurements/dirty_image.cpp measurements/fourier.cpp
   measurements/fourier_samples.cpp measurements/instruments.cpp
-  devices.cpp job.cpp kernel.cpp raster.cpp solver.cpp spectrum.cpp validate.cpp)
+  devices.cpp job.cpp kernel.cpp parallel.cpp raster.cpp solver.cpp spectrum.cpp validate.cpp)
 if(MAXENT_WITH_CUDA)
   target_sources(maxent_solver PRIVATE engine/cuda_backend.cu)
 endif()

@@ -163,14 +163,17 @@ Summary Solver::reconstruct(std::span<const Problem> problems, const Observer& o
   const std::vector<JobSummary> solved = solve(scheduler, jobs, relay.listener(Progress::Stage::solving, tell));
 
   const Scheduler::Accounts accounts = scheduler.settle_accounts();
-  in_parallel(std::ssize(problems), [&](Index index) {
-    const std::span own(solved.begin() + first_jobs[index], solved.begin() + first_jobs[index + 1]);
-    ProblemSummary& problem = summary.problems[index];
-    problem.used = formulations[index]->settings;
-    formulations[index]->conclude(own, problem);
-    note_convergence(own, problem);
-    problem.notes.insert(problem.notes.end(), accounts.notes.begin(), accounts.notes.end());
-  });
+  in_parallel(
+      std::ssize(problems),
+      [&](Index index) {
+        const std::span own(solved.begin() + first_jobs[index], solved.begin() + first_jobs[index + 1]);
+        ProblemSummary& problem = summary.problems[index];
+        problem.used = formulations[index]->settings;
+        formulations[index]->conclude(own, problem);
+        note_convergence(own, problem);
+        problem.notes.insert(problem.notes.end(), accounts.notes.begin(), accounts.notes.end());
+      },
+      8);
   summary.device = scheduler.backend().name();
   summary.memory_bytes = accounts.peak_bytes;
   summary.setup_seconds = accounts.setup_seconds;

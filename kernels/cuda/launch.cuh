@@ -36,7 +36,7 @@ struct ThreadSums {
 inline constexpr int pixels_a_block = 4 * block_threads * Lanes::width;
 
 template <class Step>
-__global__ void __launch_bounds__(block_threads)
+__global__ void __launch_bounds__(block_threads, 2)
     for_each_kernel(TileList list, typename Step::Arguments arguments, Grid grid, PartialSums partial) {
   const Item item = list.item(blockIdx.y);
   if (list.skips(item)) return;

@@ -10,13 +10,13 @@ namespace maxent {
 namespace {
 
 constexpr double rung_ratio = 3;
-constexpr int lowest_rung = -7;
 constexpr int highest_rung = 5;
 
 /// Trials of one prior at alpha = first_alpha rung_ratio^rung, for a run of rungs that grows towards the answer.
 class Ladder {
  public:
-  Ladder(Prior prior, double first_alpha) : prior_(prior), first_alpha_(first_alpha) {}
+  Ladder(Prior prior, double first_alpha, int lowest_rung)
+      : prior_(prior), first_alpha_(first_alpha), lowest_rung_(lowest_rung) {}
 
   struct Outcome {
     double alpha, fine_risk;
@@ -32,7 +32,7 @@ class Ladder {
     const auto& [low, at_low] = *trials_.begin();
     const auto& [high, at_high] = *trials_.rbegin();
     const bool by_risk = rule == AlphaRule::least_risk;
-    if (low > lowest_rung && (by_risk ? best()->first == low : at_low.chi2_per_datum > 1)) return {low - 1};
+    if (low > lowest_rung_ && (by_risk ? best()->first == low : at_low.chi2_per_datum > 1)) return {low - 1};
     if (high < highest_rung && (by_risk ? best()->first == high : at_high.chi2_per_datum < 1)) return {high + 1};
     return {};
   }
@@ -55,6 +55,8 @@ class Ladder {
     }
     return trial;
   }
+
+  [[nodiscard]] bool ran_to_the_bottom() const { return best()->first == lowest_rung_; }
 
   /// The vertex of the parabola through the best rung and its neighbours.
   [[nodiscard]] Outcome least_risk() const {
@@ -98,6 +100,7 @@ class Ladder {
 
   Prior prior_;
   double first_alpha_;
+  int lowest_rung_;
   std::map<int, Trial> trials_;
 };
 
@@ -108,7 +111,8 @@ class Climb {
     const std::optional<double> given = search.settings->entropy.alpha;
     for (const Prior prior : search.priors) {
       ladders_.emplace_back(prior,
-                            given ? *given : plausible_alpha(*search.settings, judge_->jobs().front().typical, prior));
+                            given ? *given : plausible_alpha(*search.settings, judge_->jobs().front().typical, prior),
+                            judge_->lowest_rung());
     }
   }
 
@@ -155,7 +159,12 @@ class Climb {
             "Check the noise level and the PSF.");
       }
     }
-    if (!entropy.alpha) entropy.alpha = ladder.least_risk().alpha;
+    if (entropy.alpha) return;
+    entropy.alpha = ladder.least_risk().alpha;
+    if (!ladder.ran_to_the_bottom()) return;
+    search_.notes->emplace_back(
+        "A plausible image does not fit the data, so alpha is the least that was tried, and the result may ring. "
+        "The PSF may be too wide, or the noise level too low.");
   }
 
  private:

@@ -103,8 +103,9 @@ Piece read_piece(const Plane& plane, const Box& box) {
 
 std::vector<Piece> read_pieces(std::span<const Plane> planes, std::span<const Block> blocks) {
   std::vector<Piece> pieces(blocks.size());
-  in_parallel(std::ssize(blocks),
-              [&](Index index) { pieces[index] = read_piece(planes[blocks[index].plane], blocks[index].box); });
+  in_parallel(
+      std::ssize(blocks),
+      [&](Index index) { pieces[index] = read_piece(planes[blocks[index].plane], blocks[index].box); }, 48);
   return pieces;
 }
 
@@ -193,21 +194,24 @@ double quantile(std::span<float> values, double share) {
 
 std::vector<BlockStatistics> scan(std::span<const Plane> planes) {
   constexpr Index side = 64;
-  constexpr Index blocks_a_strip = 8;
+  constexpr Index blocks_a_strip = 6;
   const BlockGrid strips(planes, side, side * blocks_a_strip);
   std::vector<BlockStatistics> blocks(strips.size() * blocks_a_strip);
-  in_parallel(strips.size(), [&](Index index) {
-    const Block strip = strips[index];
-    const Image data = read_measured(planes[strip.plane], strip.box);
-    for (Index x = 0; x < strip.box.size[2]; x += side) {
-      BlockStatistics& block = blocks[index * blocks_a_strip + x / side];
-      block.plane = strip.plane;
-      block.box = strip.box;
-      block.box.origin[2] += x;
-      block.box.size[2] = std::min(side, strip.box.size[2] - x);
-      measure(data, x, block);
-    }
-  });
+  in_parallel(
+      strips.size(),
+      [&](Index index) {
+        const Block strip = strips[index];
+        const Image data = read_measured(planes[strip.plane], strip.box);
+        for (Index x = 0; x < strip.box.size[2]; x += side) {
+          BlockStatistics& block = blocks[index * blocks_a_strip + x / side];
+          block.plane = strip.plane;
+          block.box = strip.box;
+          block.box.origin[2] += x;
+          block.box.size[2] = std::min(side, strip.box.size[2] - x);
+          measure(data, x, block);
+        }
+      },
+      16);
   std::erase_if(blocks, [](const BlockStatistics& block) { return volume(block.box.size) == 0; });
   return blocks;
 }

@@ -168,8 +168,8 @@ class DirtyImage final : public Formulation {
   }
 
   /// At the optimum the residual is alpha sigma^2 log(f / m). The logarithm is 5 to 10 on real sources, so this leaves
-  /// one or two sigma of each: the depth to which one would CLEAN.
-  static double alpha_for(double sigma) { return 0.2 / sigma; }
+  /// two to four sigma of each: the depth to which one would CLEAN.
+  static double alpha_for(double sigma) { return 0.4 / sigma; }
 
   /// An interferometer is blind to a flat sky, so the default model must hold no flux that matters.
   void adopt_noise(double sigma) {
