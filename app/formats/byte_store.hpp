@@ -24,6 +24,9 @@ class ByteStore {
   ByteStore(Index size, const Storage& storage);
   /// Part of an input: loaded if it fits the budget, otherwise read in place.
   ByteStore(std::shared_ptr<File> file, Index offset, Index size, const Storage& storage);
+  /// The caller's own bytes, which must last as long as they are read.
+  explicit ByteStore(std::span<std::byte> lent)
+      : size_(std::ssize(lent)), memory_(lent.data(), [](void* /*memory*/) noexcept {}) {}
 
   [[nodiscard]] Index size() const { return size_; }
   /// Null when the bytes are in a file.

@@ -97,13 +97,19 @@ File& StagedOutputs::add(const Path& path) {
 }
 
 void StagedOutputs::commit() {
+  const auto link = [](const Entry& entry, const Path& name) {
+    return ::linkat(AT_FDCWD, entry.file.alias().c_str(), AT_FDCWD, name.c_str(), AT_SYMLINK_FOLLOW) == 0;
+  };
+  // A lone file whose name is free takes it in one step. Changes to a folder queue up, and limit a batch's rate.
+  if (entries_.size() == 1 && !entries_.front().named && link(entries_.front(), entries_.front().target)) {
+    entries_.front().file.close();
+    return entries_.clear();
+  }
   // All that can run out of space comes before the first rename.
   for (Entry& entry : entries_) {
     if (!entry.named) {
       const std::lock_guard lock(temporary_names().mutex);
-      if (::linkat(AT_FDCWD, entry.file.alias().c_str(), AT_FDCWD, entry.temporary.c_str(), AT_SYMLINK_FOLLOW) != 0) {
-        throw_system_error("write", entry.target);
-      }
+      if (!link(entry, entry.temporary)) throw_system_error("write", entry.target);
       temporary_names().paths.insert(entry.temporary);
     }
     entry.file.close();
