@@ -12,5 +12,8 @@ add_subdirectory(run)
 add_subdirectory(batch)
 add_subdirectory(simulate)
 add_subdirectory(cli)
+if(MAXENT_PYTHON)
+  add_subdirectory(python)
+endif()
 
 include(${PROJECT_SOURCE_DIR}/cmake/bundle.cmake)

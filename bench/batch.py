@@ -13,6 +13,7 @@ import tempfile
 import time
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import tifffile
@@ -23,6 +24,11 @@ DISTINCT_FRAMES = 4
 STACK_PIXELS = 1 << 25
 LOOPED_FRAMES = 3
 SIGMA = 1.5  # of the PSF, in pixels
+SETTINGS: dict[str, Any] = {
+    "psf": {"model": "gaussian", "fwhm": 2.355 * SIGMA},
+    "noise": {"model": "gaussian", "sigma": 3, "saturation": "none"},
+    "entropy": {"prior": "pixel", "alpha": 0.1, "default": 100, "signed": False},
+}
 
 
 def make_frame(side: int, seed: int) -> NDArray[np.float32]:
@@ -135,9 +141,7 @@ def main() -> None:
     job = {
         "input": "raw",
         "output": "done/{stem}.tif",
-        "psf": {"model": "gaussian", "fwhm": 2.355 * SIGMA},
-        "noise": {"model": "gaussian", "sigma": 3, "saturation": "none"},
-        "entropy": {"prior": "pixel", "alpha": 0.1, "default": 100, "signed": False},
+        **SETTINGS,
         "solver": {"max_iterations": arguments.iterations},
         "device": "cuda:0" if arguments.device == "cuda" else "cpu",
     }

@@ -57,7 +57,8 @@ const formats::Dataset& Files::keep(const config::Config& config, std::string_vi
 }
 
 std::shared_ptr<const Psf> Files::psf(const std::string& identity, const std::function<Psf()>& make) {
-  if (common_ != nullptr && !own_keys_.contains("psf.file")) return common_->psf(identity, make);
+  const auto is_psf = [](std::string_view key) { return key.starts_with("psf."); };
+  if (common_ != nullptr && std::ranges::none_of(own_keys_, is_psf)) return common_->psf(identity, make);
   const std::scoped_lock lock(mutex_);
   auto& psf = psfs_[identity];
   if (!psf) psf = std::make_shared<const Psf>(make());

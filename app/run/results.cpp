@@ -177,7 +177,8 @@ std::vector<std::string> write_outputs(const Job& job, const Results& results, O
   const Stopwatch stopwatch;
   formats::StagedOutputs outputs;
   const auto write = [&](std::string_view key, const Dataset& dataset) {
-    std::ranges::move(formats::write(outputs, *job.config.file(key), dataset), std::back_inserter(outcome.notes));
+    const auto path = job.config.file(key);
+    if (path) std::ranges::move(formats::write(outputs, *path, dataset), std::back_inserter(outcome.notes));
   };
   write("output", results.image(job, outcome));
   if (const auto residual = results.residual(job, outcome)) write("residual", *residual);

@@ -1,0 +1,44 @@
+// Jobs whose arrays are in the caller's memory, on a solver that lasts from one to the next.
+#pragma once
+
+#include <map>
+
+#include "app/run/files.hpp"
+#include "solver/solver.hpp"
+
+namespace maxent::python {
+
+/// In the settings, a file in this folder stands for an array: one of the request's, or one to be returned.
+inline constexpr std::string_view array_folder = "/maxent-arrays";
+
+struct LentArray {
+  std::string npy_header;  ///< the shape and type
+  std::span<const std::byte> bytes;
+};
+
+struct Request {
+  std::vector<std::pair<std::string, std::string>> settings;  ///< each key with its text, as for --set
+  std::map<std::string, LentArray> arrays;                    ///< by the stem of the file that stands for it
+};
+
+struct Reply {
+  std::map<std::string, formats::Array> arrays;  ///< float32 in memory, by key
+  std::string report;                            ///< JSON
+};
+
+/// One thread uses it at a time.
+class Session {
+ public:
+  Reply reconstruct(const Request& request, const Observer& observer);
+
+ private:
+  Solver& solver_for(const config::Config& config);
+  run::Files& psf_files_for(const config::Config& config, const Request& request);
+
+  Resources resources_;
+  std::optional<Solver> solver_;
+  std::uint64_t psf_hash_ = 0;
+  std::optional<run::Files> psf_files_;
+};
+
+}  // namespace maxent::python
