@@ -49,24 +49,41 @@ std::vector<Index> shown_items(std::span<const Result> results) {
   return shown;
 }
 
+/// Of complex pixels, the magnitude.
+Image small_view(const formats::Dataset& dataset, const run::Layout& layout, Index plane) {
+  using Rule = visual::Projection::Rule;
+  const auto project = [&](formats::Part part) {
+    formats::Selection selection = layout.selection(plane);
+    selection.part = part;
+    visual::Projection projection(visual::binned_view({{}, layout.extent()}, false, 2 * side),
+                                  layout.has_volumes() ? Rule::maximum : Rule::mean);
+    projection.take(*dataset.source(selection));
+    return projection.image();
+  };
+  Image image = project(formats::Part::real);
+  if (dataset.description.is_complex) {
+    const Image imaginary = project(formats::Part::imaginary);
+    std::ranges::transform(image.pixels(), imaginary.pixels(), image.data(), ::hypotf);
+  }
+  return image;
+}
+
 /// The first channel at the first time, in colour if it is RGB, and as the maximum along z if it is a stack.
 Picture thumbnail(const Path& path, const config::Config& config) {
   const formats::Dataset dataset = formats::read(path, {.storage = {most_bytes_in_memory, path.parent_path()}});
   const formats::Description& description = dataset.description;
-  const std::string axes = config.is_default("axes") ? "" : config.word("axes");
+  std::string axes = config.is_default("axes") ? "" : config.word("axes");
+  if (config.word("measurement") == "fourier") std::erase(axes, 'c');  // The coils have become one image.
   const bool may_be_rgb = axes.empty() && description.shape.size() == 3 && description.shape.back() == 3;
   run::Layout layout(description, run::resolve_axes(description, may_be_rgb ? "yxs" : axes));
   if (layout.count("z") > 1) layout.make_volumes();
 
   const Extent extent = layout.extent();
-  const auto rule = layout.has_volumes() ? visual::Projection::Rule::maximum : visual::Projection::Rule::mean;
   std::vector<Image> planes;
   std::vector<float> values;
   for (Index plane = 0; plane < layout.plane_count(); ++plane) {
     if (layout.index(plane, layout.count("s") == 3 ? "tcfpz" : "tcfpzs") != 0) continue;
-    visual::Projection projection(visual::binned_view({{}, extent}, false, 2 * side), rule);
-    projection.take(*dataset.source(layout.selection(plane)));
-    std::ranges::copy(planes.emplace_back(projection.image()).pixels(), std::back_inserter(values));
+    std::ranges::copy(planes.emplace_back(small_view(dataset, layout, plane)).pixels(), std::back_inserter(values));
   }
   const double scale = side / static_cast<double>(std::max(extent[1], extent[2]));
   const auto scaled = [&](Index length) { return std::max(1, static_cast<int>(std::lround(scale * length))); };

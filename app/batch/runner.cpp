@@ -9,7 +9,7 @@
 #include "app/batch/shared_choice.hpp"
 #include "app/batch/table.hpp"
 #include "app/batch/worker.hpp"
-#include "app/formats/staged_outputs.hpp"
+#include "app/formats/image_file.hpp"
 #include "app/run/settings.hpp"
 #include "solver/parallel.hpp"
 
@@ -85,7 +85,11 @@ class Runner {
       for (const config::Key& key : variant.config.schema().keys) {
         if (!key.takes(config::file_read) || variant.own_keys.contains(key.name)) continue;
         for (std::size_t entry = 0; entry < variant.config.values(key.name).size(); ++entry) {
-          if (variant.config.file(key.name, entry)) common_.keep(variant.config, key.name, entry);
+          const auto path = variant.config.file(key.name, entry);
+          if (!path) continue;
+          // A file of another kind, such as a sampling schedule, is for the jobs to read.
+          const bool is_image = formats::has_image_extension(run::split_part(*path).path);
+          if (is_image || !fs::is_regular_file(*path)) common_.keep(variant.config, key.name, entry);
         }
       }
     }

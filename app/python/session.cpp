@@ -130,6 +130,7 @@ Reply Session::reconstruct(const Request& request, const Observer& observer) {
   }
   Reply reply{{{"output", results.image(job, outcome).pixels}}, run::report_json(job, outcome, seconds)};
   if (returned.contains("residual")) reply.arrays["residual"] = results.residual(job, outcome).value().pixels;
+  if (returned.contains("restored")) reply.arrays["restored"] = results.restored(job, outcome).value().pixels;
   return reply;
 }
 

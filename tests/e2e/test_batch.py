@@ -184,6 +184,21 @@ def test_files_share_one_choice_that_outlasts_the_run(maxent):
     assert len(choices()) == 4
 
 
+def test_fourier_samples_share_a_schedule(maxent):
+    (maxent.folder / "raw").mkdir()
+    for number in range(2):
+        samples = np.fft.fftshift(np.fft.fft2(np.fft.ifftshift(1j * observed((16, 16), seed=number)), norm="ortho"))
+        np.save(maxent.folder / f"raw/f{number}.npy", samples)
+    (maxent.folder / "sampled.txt").write_text("".join(f"{y} {x}\n" for y in range(2, 14) for x in range(16)))
+    keys = {"measurement": "fourier", "mask": "sampled.txt", "entropy": {"prior": "gradient", "shared": True}}
+    maxent("batch", maxent.job(**keys, input="raw", output="done/{stem}.npy", noise={"sigma": 2}))
+    first, second = rows(maxent.folder / "done")
+    assert first["alpha"] == second["alpha"]
+    keys["entropy"]["alpha"] = float(second["alpha"])
+    single, _ = maxent.reconstruct(**keys, input=samples, noise={"sigma": 2})
+    assert distance(np.load(maxent.folder / "done/f1.npy"), single) < 1e-2
+
+
 def test_odd_names_stay_text_in_the_summary(maxent):
     names = ["=cmd()", '-a,"b"', "line\nbreak", "{stem}", os.fsdecode(b"\xff")]
     for name in names:

@@ -76,6 +76,15 @@ def test_other_kinds_of_array():
     assert distance(solve(masked).image, solve(data, mask=~bad).image) < 1e-5
 
 
+def test_fourier_samples_give_a_complex_image():
+    scene = observed((16, 16)) * np.exp(0.7j)
+    samples = np.fft.fftshift(np.fft.fft2(np.fft.ifftshift(scene), norm="ortho"))
+    entropy = {"prior": "gradient", "alpha": 0.01}
+    image, _ = module.reconstruct(samples, measurement="fourier", noise={"sigma": 1}, entropy=entropy)
+    assert image.dtype == np.complex64
+    assert distance(image, scene) < 0.02
+
+
 def test_files_in_and_out(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     np.save("frame é.npy", observed())
