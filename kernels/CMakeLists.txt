@@ -16,7 +16,7 @@ endif()
 # For every target that includes the kernels' headers.
 add_library(maxent_kernel_flags INTERFACE)
 target_compile_options(maxent_kernel_flags INTERFACE
-  "$<$<COMPILE_LANGUAGE:CXX>:${MAXENT_CPU_FLAGS};-fno-math-errno;-ffp-contract=fast>"
+  "$<$<COMPILE_LANGUAGE:CXX>:${MAXENT_CPU_FLAGS};-fno-math-errno;-fno-trapping-math;-ffp-contract=fast>"
   "$<$<COMPILE_LANGUAGE:CUDA>:--use_fast_math>")
 target_link_libraries(maxent_kernel_flags INTERFACE OpenMP::OpenMP_CXX Threads::Threads)
 

@@ -73,4 +73,14 @@ void transform_complex(Spectrum& values, const Extent& size, bool inverse) {
   for (auto& value : values) value *= scale;
 }
 
+float squared_frequency(Index frequency, const Extent& size) {
+  const Extent at = position_of(frequency, size);
+  double sum = 0;
+  for (int axis = 0; axis < 3; ++axis) {
+    sum += std::pow(
+        2.0 * static_cast<double>(std::min(at[axis], size[axis] - at[axis])) / static_cast<double>(size[axis]), 2);
+  }
+  return static_cast<float>(sum);
+}
+
 }  // namespace maxent

@@ -37,4 +37,20 @@ class RealTransform {
 /// Unitary, in place, on a dense array whose zero frequency is first.
 void transform_complex(Spectrum& values, const Extent& size, bool inverse);
 
+/// From a centred grid to one that starts at zero, or with `centring` the other way.
+template <class Values>
+void shift_origin(Values&& values, const Extent& size, bool centring) {
+  const std::vector before(values.begin(), values.end());
+  Index first = 0;
+  for_each_pixel(size, [&](Extent at) {
+    for (int axis = 0; axis < 3; ++axis) at[axis] = (at[axis] + size[axis] / 2) % size[axis];
+    const Index centred = offset(at, dense(size));
+    values[centring ? centred : first] = before[centring ? first : centred];
+    ++first;
+  });
+}
+
+/// The square of a frequency's size, each axis counting 1 at its highest. Zero is first.
+float squared_frequency(Index frequency, const Extent& size);
+
 }  // namespace maxent

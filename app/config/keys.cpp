@@ -153,11 +153,17 @@ std::vector<Key> simulation_scene() {
      .help = "The sharp scene's brightest value. auto: 1000 for a phantom; an input keeps its own"},
     {.name = "seed", .kinds = number | whole, .range = {.low = 0, .high = 4294967295}, .fallback = "0",
      .help = "The same seed gives the same scene and noise"},
+    {.name = "measurement", .words = {"blur", "dirty_image", "fourier"}, .fallback = "blur",
+     .help = "Blur by the PSF; or sample a phantom's Fourier transform, for the samples or their dirty image"},
+    {.name = "sampled", .kinds = number, .words = {"auto"}, .range = {.low = 0, .high = 1, .excludes_low = true},
+     .fallback = "auto", .help = "The share of frequencies that are sampled, more of them low ones. auto: 0.3, or 0.01 for radio"},
+    {.name = "fourier.axes", .words = {"auto", "y"}, .fallback = "auto",
+     .help = "y: transform the columns alone, as in the indirect dimension of an NMR spectrum"},
     {.name = "output", .kinds = file_written, .help = "The blurred, noisy image"},
     {.name = "truth", .kinds = file_written, .words = {"none"}, .fallback = "none",
      .help = "The sharp scene, to compare a reconstruction with"},
     {.name = "psf_output", .kinds = file_written, .words = {"none"}, .fallback = "none",
-     .help = "The PSF, centred and scaled to sum 1"},
+     .help = "The PSF, centred and scaled to sum 1; or the dirty beam"},
   };
 }
 

@@ -51,12 +51,14 @@ void check_noise(const Config& config, std::size_t item) {
 
 /// Returns whether the measurement has a PSF.
 bool check_measurement(const Config& config) {
-  const std::string measurement = config.schema().find("measurement") != nullptr ? config.word("measurement") : "blur";
+  const std::string measurement = config.word("measurement");
+  const bool is_simulated = config.schema().find("sampled") != nullptr;
+  if (measurement == "blur") refuse(config, {"sampled"}, 0, "applies to measurements fourier and dirty_image");
   if (measurement != "dirty_image") refuse(config, {"restored", "total_flux"}, 0, "applies to measurement dirty_image");
   if (measurement != "fourier") {
     refuse(config, {"fourier.axes", "fourier.sensitivities", "fourier.complex"}, 0, "applies to measurement fourier");
-    return true;
   }
+  if (measurement == "blur" || (measurement == "dirty_image" && !is_simulated)) return true;
   refuse(config, {"psf.file", "psf.model"}, 0, "Fourier samples have a mask, and no PSF");
   return false;
 }

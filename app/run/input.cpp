@@ -164,7 +164,7 @@ formats::Description Input::describe_output(const Config& config, std::string_vi
 
 Input make_input(const Config& config, Dataset dataset, Files& files) {
   Layout layout = make_layout(config, dataset.description);
-  const std::string measurement = config.schema().find("measurement") != nullptr ? config.word("measurement") : "blur";
+  const std::string measurement = config.word("measurement");
   if (measurement == "fourier") return fourier_input(config, std::move(dataset), layout.axes());
   if (dataset.description.is_complex) {
     throw config.error("input", "it holds complex numbers, not an image; for k-space, set `measurement: fourier`");

@@ -3,6 +3,7 @@
 #include "app/formats/image_file.hpp"
 #include "app/run/input.hpp"
 #include "app/simulate/phantoms.hpp"
+#include "app/simulate/sampling.hpp"
 #include "solver/kernel.hpp"
 
 namespace maxent::simulate {
@@ -14,6 +15,7 @@ using formats::Description;
 using run::Input;
 
 constexpr Index most_phantom_pixels = Index{1} << 30;
+constexpr double phantom_peak = 1000;
 
 Description describe_array(const Extent& extent) {
   if (extent[0] > 1) return {.shape = {extent.begin(), extent.end()}, .axes = "zyx"};
@@ -75,7 +77,6 @@ std::vector<Image> sharp_fields(const Config& config, const Input& input, const 
     const Image seen(fields.back(), frame);
     brightest = std::max(brightest, std::ranges::max(seen.pixels()));
   }
-  constexpr double phantom_peak = 1000;
   const double peak = config.number("peak").value_or(drawn ? phantom_peak : brightest);
   for (Image& field : fields) {
     for (float& value : field.pixels()) value *= brightest > 0 ? static_cast<float>(peak / brightest) : 1;
@@ -120,9 +121,61 @@ Dataset digitised(const Dataset& analogue, int bits) {
   return digital;
 }
 
+void store(const Image& image, const SinkPointer& sink) {
+  sink->write({{}, image.extent()}, image.data(), dense(image.extent()));
+}
+
+std::vector<std::string> write_all(const Config& config, const std::map<std::string_view, Dataset>& datasets,
+                                   std::vector<std::string> notes) {
+  formats::StagedOutputs outputs;
+  for (const auto& [key, dataset] : datasets) {
+    std::ranges::move(formats::write(outputs, *config.file(key), dataset), std::back_inserter(notes));
+  }
+  outputs.commit();
+  return notes;
+}
+
+std::vector<std::string> simulate_samples(const Config& config, std::vector<std::filesystem::path> also_read) {
+  const bool is_radio = config.word("measurement") == "dirty_image";
+  for (const std::string_view key : {"input", "axes", "background", "noise.model", "noise.gain", "noise.read_noise",
+                                     "noise.offset", "noise.saturation", "bits", is_radio ? "bits" : "psf_output"}) {
+    if (!config.is_default(key)) throw config.error(key, "does not apply to this measurement");
+  }
+  if (config.is_default("phantom") || phantom_extent(config)[0] > 1)
+    throw config.error("phantom", "this measurement needs a 2D phantom");
+  Random random(static_cast<std::uint32_t>(config.number("seed").value()), 0);
+  Image truth = phantom(config.word("phantom"), phantom_extent(config), random);
+  // Neither an interferometer nor a spectrometer has a sky.
+  const auto [least, most] = std::ranges::minmax(truth.pixels());
+  const double scale = config.number("peak").value_or(phantom_peak) / std::max<double>(most - least, 1e-30);
+  for (float& value : truth.pixels()) value = static_cast<float>((value - least) * scale);
+
+  const double share = config.number("sampled").value_or(is_radio ? 0.01 : 0.3);
+  const double sigma = config.number("noise.sigma").value_or(0);
+  const auto [first, second] = is_radio
+                                   ? dirty_image_and_beam(truth, share, sigma, random)
+                                   : fourier_samples(truth, config.word("fourier.axes") == "y", share, sigma, random);
+  std::map<std::string_view, Description> images{{"output", describe_array(first.extent())},
+                                                 {"truth", describe_array(truth.extent())},
+                                                 {"psf_output", describe_array(second.extent())}};
+  images["output"].is_complex = !is_radio;
+  if (is_radio) images["output"].value_unit = "Jy/beam";
+  run::check_outputs(config, images, std::move(also_read));
+  std::map<std::string_view, Dataset> datasets;
+  for (const auto& [key, path] : config.files(config::file_written)) {
+    Dataset& dataset = datasets[key] = Dataset::like(images[key]);
+    formats::Selection plane = formats::last_axes(2);
+    store(key == "output" ? first : key == "truth" ? truth : second, dataset.sink(plane));
+    plane.part = formats::Part::imaginary;
+    if (dataset.description.is_complex) store(second, dataset.sink(plane));
+  }
+  return write_all(config, datasets, {});
+}
+
 }  // namespace
 
 std::vector<std::string> simulate(const Config& config, std::vector<std::filesystem::path> also_read) {
+  if (config.word("measurement") != "blur") return simulate_samples(config, std::move(also_read));
   run::Files files(config);
   const Input input = run::make_input(config, open_scene(config, files), files);
   std::map<const Psf*, Image> kernels;
@@ -142,9 +195,6 @@ std::vector<std::string> simulate(const Config& config, std::vector<std::filesys
 
   std::map<std::string_view, Dataset> datasets;
   for (const auto& [key, path] : config.files(config::file_written)) datasets[key] = files.create(images[key]);
-  const auto store = [](const Image& image, const SinkPointer& sink) {
-    sink->write({{}, image.extent()}, image.data(), dense(image.extent()));
-  };
   const auto seed = static_cast<std::uint32_t>(config.number("seed").value());
   const Box frame{margin, input.layout.extent()};
   Index plane = 0;
@@ -162,13 +212,7 @@ std::vector<std::string> simulate(const Config& config, std::vector<std::filesys
     store(kernels.begin()->second, datasets["psf_output"].sink(formats::last_axes(images["psf_output"].shape.size())));
   }
 
-  std::vector<std::string> notes = input.dataset.description.notes;
-  formats::StagedOutputs outputs;
-  for (const auto& [key, dataset] : datasets) {
-    std::ranges::move(formats::write(outputs, *config.file(key), dataset), std::back_inserter(notes));
-  }
-  outputs.commit();
-  return notes;
+  return write_all(config, datasets, input.dataset.description.notes);
 }
 
 }  // namespace maxent::simulate

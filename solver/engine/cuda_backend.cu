@@ -35,7 +35,7 @@ class CudaBackend final : public Backend {
   /// Several workers let one's transfers and copies overlap the others' kernels. cuFFT's bits may depend on the
   /// batch count, so it gets one worker, whose batches are the same in every run.
   [[nodiscard]] Crew crew(const ArenaKind& kind, Index tiles) const override {
-    constexpr Index pixels_a_worker = 1 << 21;
+    constexpr Index pixels_a_worker = 1 << 19;
     constexpr Index pixels_in_flight = 3 << 24;
     constexpr Index most_slots = 1 << 14;
     const Index pixels = kind.grid().size();

@@ -1,15 +1,36 @@
 #include "solver/engine/staging.hpp"
 
+#include "solver/parallel.hpp"
+
 namespace maxent {
+namespace {
+
+/// Calls copy(band, offset in the staged field) for bands of a box. One core copies far slower than the bus, so a
+/// large box is shared among several.
+template <class Copy>
+void in_bands(const Box& box, const TileTask& task, const Grid& grid, Copy copy) {
+  constexpr Index pixels_a_band = Index{1} << 19;
+  const int axis = box.size[0] > 1 ? 0 : 1;
+  const Index bands = std::clamp<Index>(volume(box.size) / pixels_a_band, 1, std::min<Index>(box.size[axis], 8));
+  in_parallel(bands, [&](Index number) {
+    Box band = box;
+    band.origin[axis] += number * box.size[axis] / bands;
+    band.size[axis] = box.origin[axis] + (number + 1) * box.size[axis] / bands - band.origin[axis];
+    copy(band, offset(relative_to(band, task.corner).origin, grid.pitches()));
+  });
+}
+
+}  // namespace
 
 void stage_inputs(const TileTask& task, const ArenaKind& kind, float* staging) {
   const Grid grid = kind.grid();
   const Plane& plane = *task.plane;
   const Features& has = kind.features;
-  const Index first = offset(relative_to(task.window, task.corner).origin, grid.pitches());
   const auto read = [&](Input input, bool wanted, const SourcePointer& source) {
     if (!wanted) return;
-    source->read(task.window, staging + Index{input_index(has, input)} * grid.size() + first, grid.pitches());
+    float* field = staging + Index{input_index(has, input)} * grid.size();
+    in_bands(task.window, task, grid,
+             [&](const Box& band, Index at) { source->read(band, field + at, grid.pitches()); });
   };
   read(Input::data, true, plane.data);
   read(Input::mask, has.mask, plane.mask);
@@ -22,9 +43,10 @@ void stage_inputs(const TileTask& task, const ArenaKind& kind, float* staging) {
 
 void deliver_outputs(const TileTask& task, const ArenaKind& kind, const float* staging) {
   const Grid grid = kind.grid();
-  const float* image = staging + offset(relative_to(task.owned, task.corner).origin, grid.pitches());
-  if (task.plane->image) task.plane->image->write(task.owned, image, grid.pitches());
-  if (task.plane->residual) task.plane->residual->write(task.owned, image + grid.size(), grid.pitches());
+  in_bands(task.owned, task, grid, [&](const Box& band, Index at) {
+    if (task.plane->image) task.plane->image->write(band, staging + at, grid.pitches());
+    if (task.plane->residual) task.plane->residual->write(band, staging + grid.size() + at, grid.pitches());
+  });
 }
 
 Index staging_size(const ArenaKind& kind, const ArenaSize& size) {

@@ -18,31 +18,7 @@ Spectrum read_complex(const Parts<SourcePointer>& parts) {
   return values;
 }
 
-/// From a centred grid to one that starts at zero, or with `centring` the other way.
-template <class Values>
-void shift(Values&& values, const Extent& size, bool centring) {
-  const std::vector before(values.begin(), values.end());
-  Index first = 0;
-  for_each_pixel(size, [&](Extent at) {
-    for (int axis = 0; axis < 3; ++axis) at[axis] = (at[axis] + size[axis] / 2) % size[axis];
-    const Index centred = offset(at, dense(size));
-    values[centring ? centred : first] = before[centring ? first : centred];
-    ++first;
-  });
-}
-
 bool is_finite(std::complex<float> value) { return std::isfinite(value.real()) && std::isfinite(value.imag()); }
-
-/// Along each axis, as a share of the highest frequency.
-float squared_frequency(Index frequency, const Extent& size) {
-  const Extent at = position_of(frequency, size);
-  double sum = 0;
-  for (int axis = 0; axis < 3; ++axis) {
-    sum += std::pow(
-        2.0 * static_cast<double>(std::min(at[axis], size[axis] - at[axis])) / static_cast<double>(size[axis]), 2);
-  }
-  return static_cast<float>(sum);
-}
 
 }  // namespace
 
@@ -63,8 +39,8 @@ FourierSamples::FourierSamples(const Plane& plane)
     sampled.data()[index] = counts ? 1 : 0;
     for (Spectrum& coil : coils) coil[index] = counts ? coil[index] : 0;
   }
-  shift(sampled.pixels(), size, false);
-  for (Spectrum& coil : coils) shift(coil, size, false);
+  shift_origin(sampled.pixels(), size, false);
+  for (Spectrum& coil : coils) shift_origin(coil, size, false);
 }
 
 Spectrum FourierSamples::back_projection(double gain) const {
@@ -72,7 +48,7 @@ Spectrum FourierSamples::back_projection(double gain) const {
   for (std::size_t coil = 0; coil < coils.size(); ++coil) {
     Spectrum image = coils[coil];
     transform_complex(image, size, true);
-    shift(image, size, true);
+    shift_origin(image, size, true);
     for (std::size_t index = 0; index < sum.size(); ++index) {
       const std::complex<double> weight = sensitivities.empty() ? 1 : std::conj(sensitivities[coil][index]);
       sum[index] += weight * std::complex<double>(image[index]) / (gain * gain);
@@ -101,7 +77,7 @@ FourierSamples less_prediction(FourierSamples samples, const Spectrum& image) {
     Spectrum seen = image;
     if (!samples.sensitivities.empty())
       std::ranges::transform(seen, samples.sensitivities[coil], seen.begin(), std::multiplies());
-    shift(seen, samples.size, false);
+    shift_origin(seen, samples.size, false);
     transform_complex(seen, samples.size, false);
     for (std::size_t index = 0; index < seen.size(); ++index) {
       if (samples.sampled.data()[index] > 0) samples.coils[coil][index] -= seen[index];

@@ -53,7 +53,7 @@ struct Decide {
     const auto count = static_cast<float>(state.accepted);
     state.recent_length += (length - state.recent_length) / (state.accepted == 1 ? 1 : 2 + 0.05F * count);
     return state.accepted < 10 ? std::numeric_limits<float>::infinity()
-                               : state.recent_length * ((arena.features.start ? 8 : 3.5F) + 0.12F * count);
+                               : state.recent_length * ((arena.features.start ? 8 : 2) + 0.135F * count);
   }
 
   /// The two-loop recursion of L-BFGS, on the coefficients of the step rather than its pixels.
