@@ -28,7 +28,10 @@ def main() -> None:
     held = np.broadcast_to(sampled & (np.minimum(draws, opposite) < 1 - 0.9**0.5), samples.shape)
 
     run = Program(options.program, options.device)(
-        measurement="fourier", input=np.where(held, 0, samples), axes=options.axes, fourier={"axes": options.transformed}
+        measurement="fourier",
+        input=np.where(held, 0, samples),
+        axes=options.axes,
+        fourier={"axes": options.transformed},
     )
     predicted = np.fft.fftshift(np.fft.fftn(np.fft.ifftshift(run.image, axes), axes=axes, norm="ortho"), axes)
     error = np.linalg.norm((predicted - samples)[held]) / np.linalg.norm(samples[held])

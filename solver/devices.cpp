@@ -41,7 +41,11 @@ Scheduler::Backends start_backends(const Resources& resources) {
     for (const DeviceInfo& gpu : describe_gpus(why_none)) {
       if (name != gpu.name && name != "cuda" && name != "auto") continue;
 #ifdef MAXENT_WITH_CUDA
-      return make_cuda_backend(std::stoi(gpu.name.substr(gpu.name.find(':') + 1)));
+      try {
+        return make_cuda_backend(std::stoi(gpu.name.substr(gpu.name.find(':') + 1)));
+      } catch (const std::exception& error) {
+        why_none = error.what();  // such as a card that another user holds, or has filled
+      }
 #endif
     }
     if (name == "auto") return cpu();

@@ -94,6 +94,8 @@ class HeldOutJudge final : public Judge {
           mean_square(less_prediction(kept_[part], image)) / (noise_ * noise_ * static_cast<double>(jobs_.size()));
     }
     trial.fine_risk = trial.risk;
+    // As alpha falls the risk levels off, within its own noise, while the solve gets ever slower.
+    trial.risk *= std::pow(trial.alpha, -0.04);
   }
 
  private:

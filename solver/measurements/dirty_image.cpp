@@ -43,6 +43,15 @@ double rms_of(std::span<const Image> images) {
   return std::sqrt(squares / static_cast<double>(images.size()));
 }
 
+/// The standard deviation of Gaussian noise with the same median size, which residual sources hardly raise.
+double robust_sigma(std::span<const Image> images) {
+  std::vector<float> sizes;
+  for (const Image& image : images) {
+    for (const float value : image.pixels()) sizes.push_back(std::abs(value));
+  }
+  return quantile(sizes, 0.5) / 0.6745;
+}
+
 class DirtyImage final : public Formulation {
  public:
   explicit DirtyImage(const Problem& problem)
@@ -102,7 +111,7 @@ class DirtyImage final : public Formulation {
         patterns[plane].plane.start = std::make_shared<Image>(*models_[plane]);
         residuals.emplace_back(residual_of(plane), region_);
       }
-      const double left = std::max(rms_of(residuals), deepest);
+      const double left = std::max(robust_sigma(residuals), deepest);
       is_falling = left < 0.9 * sigma && left > deepest;
       sigma = left;
     }
@@ -168,8 +177,8 @@ class DirtyImage final : public Formulation {
   }
 
   /// At the optimum the residual is alpha sigma^2 log(f / m). The logarithm is 5 to 10 on real sources, so this leaves
-  /// two to four sigma of each: the depth to which one would CLEAN.
-  static double alpha_for(double sigma) { return 0.4 / sigma; }
+  /// two or three sigma of each: the depth to which one would CLEAN.
+  static double alpha_for(double sigma) { return 0.3 / sigma; }
 
   /// An interferometer is blind to a flat sky, so the default model must hold no flux that matters.
   void adopt_noise(double sigma) {

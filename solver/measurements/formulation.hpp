@@ -25,7 +25,10 @@ class Formulation {
     std::vector<Job> all = patterns;
     for (Job& job : all) {
       job.settings = settings;
+      // A signed plane that is far stronger than the others converges relative to its own size.
+      const double own_size = job.typical.mean_absolute_light;
       job.typical = typical;
+      job.typical.mean_absolute_light = std::max(own_size, typical.mean_absolute_light);
       job.company = std::ssize(all);
       if (job.settings.noise.sigma) *job.settings.noise.sigma *= noise_scale;
       if (!job.settings.entropy.default_level && !job.plane.default_model)

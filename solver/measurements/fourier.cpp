@@ -73,12 +73,17 @@ class Fourier final : public Formulation {
     settings.noise = {.model = NoiseModel::gaussian, .sigma = settings.noise.sigma, .saturation = INFINITY};
     if (!settings.tolerance) settings.tolerance = default_tolerance;
     // A signed entropy turns from a parabola to |f| log |f| at its default, which must lie below the weakest peaks.
+    // Sharp peaks never fade from the outer samples, so there the noise estimate is no guide.
     flat_default = settings.entropy.is_signed == true
-                       ? 0.1 * noise_scale * *settings.noise.sigma
+                       ? std::min(0.3 * noise_scale * *settings.noise.sigma, 1e-3 * peak_)
                        : 0.1 * typical.mean_absolute_light + settings.entropy.floor.value();
   }
 
-  [[nodiscard]] std::vector<Prior> priors() const override { return {Prior::pixel, Prior::gradient, Prior::curvature}; }
+  [[nodiscard]] std::vector<Prior> priors() const override {
+    // Lines are spectra: peaks on a baseline of 0, which a smooth entropy would let wander from one to the next.
+    if (parts_.front().size[1] == 1) return {Prior::pixel};
+    return {Prior::pixel, Prior::gradient, Prior::curvature};
+  }
 
   [[nodiscard]] std::unique_ptr<Judge> make_judge() const override {
     return make_held_out_judge(jobs(), parts_, poser());
@@ -117,13 +122,16 @@ class Fourier final : public Formulation {
 
  private:
   void survey_images() {
-    const auto pixels = static_cast<double>(volume(parts_.front().size) * std::ssize(parts_));
+    const auto pixels = static_cast<double>(volume(parts_.front().size));
+    const auto parts = static_cast<double>(parts_.size());
     for (const FourierSamples& part : parts_) {
+      double& size = sizes_.emplace_back(0);
       for (const std::complex<float> value : part.back_projection(gain_)) {
-        typical.mean_light += value.real() / pixels;
-        typical.mean_absolute_light +=
-            (settings.entropy.is_complex == true ? std::abs(value) : std::abs(value.real())) / pixels;
+        peak_ = std::max<double>(peak_, std::abs(value));
+        typical.mean_light += value.real() / pixels / parts;
+        size += (settings.entropy.is_complex == true ? std::abs(value) : std::abs(value.real())) / pixels;
       }
+      typical.mean_absolute_light += size / parts;
     }
   }
 
@@ -139,6 +147,7 @@ class Fourier final : public Formulation {
     for (std::size_t part = 0; part < parts_.size(); ++part) {
       Job& job = patterns.emplace_back();
       shared.pose(parts_[part], job);
+      job.typical.mean_absolute_light = sizes_[part];
       const Extent extent = job.plane.data->extent();
       job.plane.image = images_.emplace_back(std::make_shared<Image>(extent));
       const SourcePointer& model = planes_[part * planes_.size() / parts_.size()].default_model;
@@ -154,6 +163,8 @@ class Fourier final : public Formulation {
   std::span<const Plane> planes_;
   std::vector<FourierSamples> parts_;  ///< one for each job
   std::vector<std::shared_ptr<Image>> images_;
+  std::vector<double> sizes_;  ///< the mean size of each job's zero-filled image
+  double peak_ = 1e-20;
   double gain_ = 0;
 };
 

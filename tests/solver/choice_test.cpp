@@ -150,6 +150,24 @@ TEST_P(Automatic, ASubtractedSkyGainsNoFalseFloor) {
   }
 }
 
+TEST_P(Automatic, SparseCountsGiveASmoothImage) {
+  Image scene({1, 110, 110}, 0.1F);
+  for_each_pixel({1, 30, 30}, [&](const Extent& at) { scene(0, 40 + at[1], 40 + at[2]) = 1; });
+  const Observation counts = observe(scene, lopsided_psf(), 0, random);
+  const Problem problem = problem_for(counts);
+  run(solver, problem);
+  EXPECT_LT(rms_difference(result_of(problem), counts.truth), 0.3 * rms_difference(counts.data, counts.truth));
+}
+
+TEST_P(Automatic, HotPixelsDoNotDragAlphaDown) {
+  Problem problem = problem_for(observation);
+  problem.settings.entropy.prior = Prior::curvature;
+  const double clean = run(solver, problem).used.entropy.alpha.value_or(0);
+  for (Index hot = 1; hot < 6; ++hot) observation.data(0, 13 * hot, 90 - 14 * hot) += 300;
+  problem.planes = problem_for(observation).planes;
+  EXPECT_GT(run(solver, problem).used.entropy.alpha.value_or(0), clean / 2);
+}
+
 TEST_P(Automatic, DeepNegativeFeaturesMakeTheImageSigned) {
   const Observation inverted = changed(observation, [](float value) { return 30 - value; });
   const Problem problem = problem_for(inverted);
@@ -172,6 +190,8 @@ TEST_P(Automatic, APoorFitIsReportedInWords) {
   Problem problem = problem_for(observation);
   problem.planes[0].psf = std::make_shared<Psf>(Psf{gaussian_kernel({0, 9, 9})});
   problem.settings.noise.sigma = 3;
+  problem.settings.entropy.prior = Prior::gradient;
+  problem.settings.max_iterations = 200;
   const std::vector<std::string> notes = run(solver, problem).notes;
   ASSERT_FALSE(notes.empty());
   EXPECT_NE(notes.front().find("does not fit"), std::string::npos) << notes.front();
