@@ -4,6 +4,9 @@ add_library(maxent_solver STATIC
   engine/cpu_backend.cpp engine/drain.cpp engine/scheduler.cpp engine/staging.cpp engine/tiling.cpp
   measurements/blur.cpp measurements/clean_beam.cpp measurements/dirty_image.cpp measurements/fourier.cpp
   measurements/fourier_samples.cpp measurements/instruments.cpp
+  psf/clean.cpp psf/gatherer.cpp psf/microscope.cpp psf/models.cpp psf/oversampling.cpp psf/rewriting.cpp
+  psf/shape.cpp psf/spots.cpp psf/stars.cpp psf/varying.cpp
+  uncertainty/error_bars.cpp uncertainty/fluxes.cpp uncertainty/perturbation.cpp
   devices.cpp job.cpp kernel.cpp parallel.cpp raster.cpp solver.cpp spectrum.cpp validate.cpp)
 if(MAXENT_WITH_CUDA)
   target_sources(maxent_solver PRIVATE engine/cuda_backend.cu)

@@ -30,18 +30,6 @@ Index radius_leaving(const std::vector<double>& sums, double share) {
   return radius;
 }
 
-std::array<double, 3> core_centroid(const Image& psf) {
-  const double half_peak = 0.5 * *std::ranges::max_element(psf.pixels());
-  std::array<double, 3> centroid{};
-  for (int axis = 0; axis < 3; ++axis) {
-    const auto sums = profile(psf, axis, [&](double value) { return std::max(value - half_peak, 0.0); });
-    for (Index at = 0; at < std::ssize(sums); ++at) centroid[axis] += static_cast<double>(at) * sums[at];
-    centroid[axis] /= total(sums);
-    if (std::abs(centroid[axis] - std::round(centroid[axis])) <= 0.1) centroid[axis] = std::round(centroid[axis]);
-  }
-  return centroid;
-}
-
 /// Moves `origin` to the middle of an odd side, by Lanczos interpolation where it falls between pixels.
 Image centred_along(const Image& image, int axis, double origin) {
   constexpr Index lobes = 5;
@@ -71,12 +59,6 @@ Image centred_along(const Image& image, int axis, double origin) {
   return moved;
 }
 
-Image with_unit_sum(Image kernel) {
-  const double sum = std::accumulate(kernel.pixels().begin(), kernel.pixels().end(), 0.0);
-  for (float& value : kernel.pixels()) value = static_cast<float>(value / sum);
-  return kernel;
-}
-
 /// Every pixel of reach costs a pixel on each side of each tile, so wings that float32 would lose are cut off.
 Image trimmed(const Image& kernel) {
   Box kept;
@@ -100,6 +82,24 @@ Image convolve(const Image& image, const Image& kernel, const Extent& needed, co
 }
 
 }  // namespace
+
+std::array<double, 3> core_centroid(const Image& psf) {
+  const double half_peak = 0.5 * *std::ranges::max_element(psf.pixels());
+  std::array<double, 3> centroid{};
+  for (int axis = 0; axis < 3; ++axis) {
+    const auto sums = profile(psf, axis, [&](double value) { return std::max(value - half_peak, 0.0); });
+    for (Index at = 0; at < std::ssize(sums); ++at) centroid[axis] += static_cast<double>(at) * sums[at];
+    centroid[axis] /= total(sums);
+    if (std::abs(centroid[axis] - std::round(centroid[axis])) <= 0.1) centroid[axis] = std::round(centroid[axis]);
+  }
+  return centroid;
+}
+
+Image with_unit_sum(Image kernel) {
+  const double sum = std::accumulate(kernel.pixels().begin(), kernel.pixels().end(), 0.0);
+  for (float& value : kernel.pixels()) value = static_cast<float>(value / sum);
+  return kernel;
+}
 
 Image centred_kernel(const Psf& psf) {
   const std::array<double, 3> origin = psf.origin ? *psf.origin : core_centroid(psf.pixels);

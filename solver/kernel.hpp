@@ -5,6 +5,11 @@
 
 namespace maxent {
 
+/// Weighted by the excess over half the peak. Within 0.1 of a pixel's centre, it is that centre.
+std::array<double, 3> core_centroid(const Image& psf);
+
+Image with_unit_sum(Image kernel);
+
 /// The PSF scaled to sum 1 and moved so that its origin is the middle pixel of an array with odd sides.
 Image centred_kernel(const Psf& psf);
 

@@ -4,6 +4,7 @@
 #include <array>
 #include <cstdint>
 #include <optional>
+#include <string>
 #include <vector>
 
 #include "solver/raster.hpp"
@@ -50,12 +51,25 @@ struct Settings {
   TileSettings tiles;
   std::optional<double> tolerance;  ///< relative RMS distance from the optimum
   std::optional<int> max_iterations;
+  /// Output pixels to a data pixel. PSFs are on the output's grid; all other lengths count data pixels.
+  Extent oversample{1, 1, 1};
+  int error_draws = 16;  ///< perturbed solves, for planes that ask for errors
+};
+
+struct Psf;
+
+/// The PSFs at the centres of equal regions of the frame, row by row.
+struct PsfGrid {
+  std::vector<std::shared_ptr<const Psf>> psfs;
+  Index columns = 1;
 };
 
 /// A point spread function or dirty beam, of any scale, size and parity.
 struct Psf {
   Image pixels;
   std::optional<std::array<double, 3>> origin;  ///< (z, y, x) from 0; by default, the centroid of the core
+  PsfGrid grid;      ///< for a PSF that varies over the frame; `pixels` is then a typical one
+  std::string note;  ///< for the user, on how it was made
 };
 
 /// One number for all pixels or, where `pixels` is set, one each.
@@ -77,6 +91,19 @@ struct Coil {
   Parts<SourcePointer> sensitivity;  ///< for every coil of a plane, or for none
 };
 
+/// An array that can be read back.
+struct Store {
+  SourcePointer source;
+  SinkPointer sink;
+};
+
+/// Arrays on the output's grid.
+struct ErrorRequest {
+  Store deviation;       ///< gets each pixel's standard deviation
+  Store scratch;         ///< needed with `deviation`
+  SourcePointer labels;  ///< regions from 1 up, whose fluxes go into the summary; also on the data's grid
+};
+
 /// One 2D image or one volume. Maps have the data's extent. Every sink is optional.
 struct Plane {
   SourcePointer data;              ///< NaN and infinite pixels are not measured
@@ -95,10 +122,12 @@ struct Plane {
   std::vector<Coil> coils;
   std::optional<double> total_flux;  ///< of a dirty image: the measurement at zero spacing
 
-  SinkPointer image;  ///< of a complex image, the magnitude
+  SinkPointer image;       ///< of a complex image, the magnitude; with `oversample`, the mean over each data pixel
+  SinkPointer fine_image;  ///< on the output's grid
   Parts<SinkPointer> complex_image;
   SinkPointer restored;  ///< of a dirty image: the model through the clean beam, plus the residual
   SinkPointer residual;  ///< (data - model) / noise; NaN where not measured. For Fourier samples, its size in the image
+  ErrorRequest errors;
 };
 
 /// Planes of one extent that share their settings and every automatic choice, so that they stay comparable.
@@ -109,5 +138,6 @@ struct Problem {
 
 /// Throws InputError for the first setting or array that cannot be used. Reads PSFs, but no other pixels.
 void validate(const Problem& problem);
+void validate(const Psf& psf);
 
 }  // namespace maxent

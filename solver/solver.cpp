@@ -8,6 +8,7 @@
 #include "solver/measurements/formulation.hpp"
 #include "solver/parallel.hpp"
 #include "solver/stopwatch.hpp"
+#include "solver/uncertainty/error_bars.hpp"
 
 namespace maxent {
 namespace {
@@ -99,6 +100,16 @@ Solver::Solver(Solver&&) noexcept = default;
 Solver& Solver::operator=(Solver&&) noexcept = default;
 
 Plan Solver::plan(const Problem& problem) {
+  return plan_rewritten(problem, std::bind_front(&Solver::plan_plain, this));
+}
+
+Summary Solver::reconstruct(std::span<const Problem> problems, const Observer& observer) {
+  return reconstruct_with_errors(problems, observer, [this](std::span<const Problem> some, const Observer& relay) {
+    return reconstruct_rewritten(some, relay, std::bind_front(&Solver::reconstruct_plain, this));
+  });
+}
+
+Plan Solver::plan_plain(const Problem& problem) {
   Scheduler& scheduler = state_->scheduler;
   const std::vector<Job> jobs = formulate(problem, state_->instruments)->jobs();
   const TilingRequest request = tiling_request(jobs.front());
@@ -120,7 +131,7 @@ Plan Solver::plan(const Problem& problem) {
   return plan;
 }
 
-Summary Solver::reconstruct(std::span<const Problem> problems, const Observer& observer) {
+Summary Solver::reconstruct_plain(std::span<const Problem> problems, const Observer& observer) {
   const Stopwatch stopwatch;
   Scheduler& scheduler = state_->scheduler;
   scheduler.settle_accounts();

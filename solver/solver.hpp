@@ -64,6 +64,10 @@ class Solver {
   Summary reconstruct(std::span<const Problem> problems, const Observer& observer = {});
 
  private:
+  /// For problems with one PSF a plane, no oversampling and no errors.
+  [[nodiscard]] Plan plan_plain(const Problem& problem);
+  Summary reconstruct_plain(std::span<const Problem> problems, const Observer& observer);
+
   struct State;
   std::unique_ptr<State> state_;
 };

@@ -21,10 +21,18 @@ struct CleanBeam {
   double major = 0, minor = 0, angle = 0;
 };
 
+struct RegionFlux {
+  Index label = 0;
+  double pixels = 0;  ///< its area, in data pixels
+  double flux = 0;    ///< the mean of the image over the region, times that area
+  double error = 0;   ///< the flux's standard deviation
+};
+
 struct PlaneSummary {
   double chi2_per_datum = 0;
   std::vector<TileSummary> tiles;
   std::optional<CleanBeam> clean_beam;
+  std::vector<RegionFlux> regions;
 };
 
 struct ProblemSummary {

@@ -72,6 +72,13 @@ void validate_psf(const Psf& psf) {
   }
 }
 
+void validate_grid(const PsfGrid& grid, const Extent& frame) {
+  require(grid.columns > 0 && std::ssize(grid.psfs) % grid.columns == 0, "psf.grid: its rows are not all full");
+  require(grid.columns <= frame[2] && std::ssize(grid.psfs) / grid.columns <= frame[1],
+          "psf.grid: it has more regions along an axis than the input has pixels");
+  for (const auto& psf : grid.psfs) validate(*psf);
+}
+
 void validate_plane(const Plane& plane, const Extent& frame) {
   const auto require_frame = [&](const char* key, const SourcePointer& map) {
     if (map && map->extent() != frame) {
@@ -105,6 +112,9 @@ void validate_unblurred(const Settings& settings, const Plane& plane, const Exte
   refuse("noise.saturation", std::isfinite(noise.saturation.value_or(INFINITY)));
   refuse("a noise map", plane.noise_map != nullptr);
   refuse("background", plane.background.pixels || plane.background.value != 0);
+  refuse("oversample", volume(settings.oversample) > 1);
+  refuse("psf.grid", plane.psf && !plane.psf->grid.psfs.empty());
+  refuse("errors", plane.errors.deviation.sink || plane.errors.labels);
   refuse("entropy.icf", settings.entropy.icf > 0);
   refuse("exposure", is_fourier && (plane.exposure.pixels || plane.exposure.value != 1));
   refuse("mask", !is_fourier && plane.mask);
@@ -128,6 +138,12 @@ void validate_unblurred(const Settings& settings, const Plane& plane, const Exte
 
 }  // namespace
 
+void validate(const Psf& psf) {
+  validate_psf(psf);
+  const auto pixels = psf.pixels.pixels();
+  require(std::accumulate(pixels.begin(), pixels.end(), 0.0) > 0, "psf: its sum is not positive");
+}
+
 void validate(const Problem& problem) {
   const Settings& settings = problem.settings;
   require(!problem.planes.empty() && problem.planes.front().data, "input: it has no planes");
@@ -141,10 +157,8 @@ void validate(const Problem& problem) {
     if (settings.measurement == Measurement::fourier) continue;
     require(plane.psf != nullptr, "psf: none was given");
     if (!checked.insert(plane.psf.get()).second) continue;
-    validate_psf(*plane.psf);
-    const auto pixels = plane.psf->pixels.pixels();
-    require(settings.measurement == Measurement::dirty_image || std::accumulate(pixels.begin(), pixels.end(), 0.0) > 0,
-            "psf: its sum is not positive");
+    settings.measurement == Measurement::dirty_image ? validate_psf(*plane.psf) : validate(*plane.psf);
+    validate_grid(plane.psf->grid, frame);
   }
 
   validate_noise(settings.noise,
@@ -156,6 +170,8 @@ void validate(const Problem& problem) {
     require_positive("tiles.size", static_cast<double>((*settings.tiles.size)[axis]));
   }
   require(settings.tiles.halo.value_or(0) >= 0, "tiles.halo: it is negative");
+  for (const Index factor : settings.oversample) require_positive("oversample", static_cast<double>(factor));
+  require(settings.error_draws >= 3, "errors.draws: at least 3 are needed");
   require_positive("solver.tolerance", settings.tolerance);
   require_positive("solver.max_iterations", settings.max_iterations);
 }
