@@ -33,6 +33,7 @@ struct Command {
 Command run_command();
 Command batch_command();
 Command simulate_command();
+Command psf_command();
 Command convert_command();
 Command info_command();
 

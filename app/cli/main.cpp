@@ -36,7 +36,7 @@ ExitStatus run_program(int count, char** words) {
   program.require_subcommand(0, 1);
   ExitStatus status = ExitStatus::done;
   for (const Command& command :
-       {run_command(), batch_command(), simulate_command(), convert_command(), info_command()}) {
+       {run_command(), batch_command(), simulate_command(), psf_command(), convert_command(), info_command()}) {
     add_command(program, command, status);
   }
   try {

@@ -8,6 +8,8 @@ namespace {
 
 constexpr Range positive{.low = 0, .excludes_low = true};
 constexpr Range not_negative{.low = 0};
+constexpr Range wavelengths{.low = 100, .high = 20000};
+constexpr Range refractive_indices{.low = 1, .high = 2.5};
 constexpr double longest_side = 1 << 24;
 
 bool is_gpu_name(std::string_view text) {
@@ -28,12 +30,63 @@ std::vector<Key> psf_keys() {
      .help = "An image of the point spread function, of any scale. `psf: FILE` is short for this"},
     {.name = "psf.origin", .kinds = per_axis, .words = {"auto", "centre"}, .range = not_negative, .fallback = "auto",
      .help = "The file's pixel, counted from 0, that stands for no shift. auto: the centroid of the core; centre: n // 2"},
-    {.name = "psf.model", .words = {"none", "gaussian", "moffat"}, .fallback = "none",
+    {.name = "psf.sampling", .kinds = number | per_axis, .words = {"auto"}, .range = {.low = 0.05, .high = 100},
+     .fallback = "auto", .help = "The file's pixels to an input pixel. auto: from both files' metadata, or else `oversample`"},
+    {.name = "psf.clean", .kinds = boolean, .words = {"auto"}, .fallback = "auto",
+     .help = "false: keep a camera's offset and noise in the file. Otherwise they are removed, where it has them"},
+    {.name = "psf.model", .words = {"none", "gaussian", "moffat", "airy", "disc", "motion", "widefield", "confocal"},
+     .fallback = "none",
      .help = "A formula in place of a file"},
     {.name = "psf.fwhm", .kinds = number | per_axis, .words = {"none"}, .range = {.low = 0.1, .high = 200},
      .fallback = "none", .help = "The model's full width at half maximum, in pixels. Three numbers make a 3D PSF"},
     {.name = "psf.beta", .kinds = number, .words = {"auto"}, .range = {.low = 1.5, .high = 100}, .fallback = "auto",
      .help = "The Moffat exponent; smaller gives wider wings. auto: 3"},
+    {.name = "psf.obscuration", .kinds = number, .range = {.low = 0, .high = 0.9}, .fallback = "0",
+     .help = "Airy: the diameter of the central stop over that of the pupil"},
+    {.name = "psf.diameter", .kinds = number | per_axis, .words = {"none"}, .range = {.low = 0.1, .high = 1000},
+     .fallback = "none", .help = "Disc: its diameter, in pixels"},
+    {.name = "psf.length", .kinds = number, .words = {"none"}, .range = {.low = 0.1, .high = 1000}, .fallback = "none",
+     .help = "Motion: the distance moved, in pixels"},
+    {.name = "psf.angle", .kinds = number, .range = {.low = -360, .high = 360}, .fallback = "0",
+     .help = "Degrees by which the motion, or an elliptical model's x axis, is turned from the x axis towards y"},
+    {.name = "psf.na", .kinds = number, .words = {"auto"}, .range = {.low = 0.01, .high = 2}, .fallback = "auto",
+     .help = "Widefield and confocal: the numerical aperture. auto, here and below: from the input's metadata"},
+    {.name = "psf.wavelength", .kinds = number, .words = {"auto"}, .range = wavelengths, .fallback = "auto",
+     .help = "The emission wavelength, in nm"},
+    {.name = "psf.immersion_index", .kinds = number, .words = {"auto"}, .range = refractive_indices, .fallback = "auto",
+     .help = "The immersion medium's refractive index: 1 for air, 1.33 for water, 1.515 for oil"},
+    {.name = "psf.excitation", .kinds = number, .words = {"auto"}, .range = wavelengths, .fallback = "auto",
+     .help = "Confocal: the excitation wavelength, in nm"},
+    {.name = "psf.pinhole", .kinds = number, .words = {"auto"}, .range = {.low = 0.01, .high = 20}, .fallback = "auto",
+     .help = "Confocal: the pinhole's diameter, in Airy units of the emission"},
+    {.name = "psf.sample_index", .kinds = number, .words = {"none"}, .range = refractive_indices, .fallback = "none",
+     .help = "The sample's refractive index, where it is not the immersion medium's"},
+    {.name = "psf.depth", .kinds = number, .words = {"none"}, .range = {.low = 0, .high = 500}, .fallback = "none",
+     .help = "With `sample_index`: how far the specimen is from the cover glass, in micrometres"},
+    {.name = "psf.size", .kinds = number | whole | per_axis, .words = {"auto"}, .range = {.low = 3, .high = 4096},
+     .fallback = "auto", .help = "The size of a model or measured PSF, in input pixels"},
+  };
+}
+
+std::vector<Key> measured_psf_keys() {
+  return {
+    {.name = "psf.stars", .kinds = file_read, .words = {"none", "input"}, .fallback = "none",
+     .help = "Measure the PSF from the stars or beads in this file, or in each plane of the input"},
+    {.name = "psf.grid", .kinds = number | whole | per_axis, .range = {.low = 1, .high = 64}, .fallback = "1",
+     .help = "Rows and columns of equal regions, each with its own PSF: from its stars, or from a stack in `file`"},
+  };
+}
+
+std::vector<Key> error_keys() {
+  return {
+    {.name = "errors.map", .kinds = file_written, .words = {"none"}, .fallback = "none",
+     .help = "The standard deviation that noise gives each pixel of the output"},
+    {.name = "errors.regions", .kinds = file_read | per_channel, .words = {"none"}, .fallback = "none",
+     .help = "A label image: 0 outside all regions, and a whole number from 1 up in each"},
+    {.name = "errors.table", .kinds = file_written, .words = {"none"}, .fallback = "none",
+     .help = "CSV: the flux in each region, with its error"},
+    {.name = "errors.draws", .kinds = number | whole, .words = {"auto"}, .range = {.low = 3, .high = 10000},
+     .fallback = "auto", .help = "The perturbed solves that the errors come from. auto: 16"},
   };
 }
 
@@ -79,7 +132,8 @@ std::vector<Key> measurement_keys() {
 std::vector<Key> reconstruction_settings() {
   return {
     {.name = "pixel_size", .kinds = number | per_axis, .words = {"auto"}, .range = positive, .fallback = "auto",
-     .help = "The size of a pixel of both input and PSF, in any one unit; only the ratios matter. auto: from metadata"},
+     .help = "The size of a pixel of both input and PSF, in any one unit, but in micrometres for a microscope's "
+             "model. auto: from metadata"},
     {.name = "mask", .kinds = file_read | per_channel, .words = {"none"}, .fallback = "none",
      .help = "Non-zero where measured; in a FITS extension named DQ, zero where measured. For Fourier samples, also a text "
              "file that lists their indices"},
@@ -87,6 +141,8 @@ std::vector<Key> reconstruction_settings() {
      .help = "Light that was not blurred, in input units. It is left out of the output"},
     {.name = "exposure", .kinds = number | file_read | per_channel, .range = positive, .fallback = "1",
      .help = "A flat field or exposure map. The output is for an exposure of 1"},
+    {.name = "oversample", .kinds = number | whole | per_axis, .range = {.low = 1, .high = 8}, .fallback = "1",
+     .help = "Output pixels to an input pixel, along each axis. Values keep the input's scale"},
 
     {.name = "noise.model", .kinds = per_channel, .words = {"auto", "gaussian", "poisson"}, .fallback = "auto",
      .help = "The statistics of the noise"},
@@ -149,6 +205,8 @@ std::vector<Key> simulation_scene() {
      .help = "A built-in scene in place of `input`: a star field, filaments and nuclei, 3D shells and beads, a test chart"},
     {.name = "size", .kinds = number | whole | per_axis, .words = {"auto"}, .range = {.low = 1, .high = 32768},
      .fallback = "auto", .help = "The phantom's size in pixels. auto: 256, or [32, 96, 96] for beads"},
+    {.name = "pixel_size", .kinds = number | per_axis, .words = {"auto"}, .range = positive, .fallback = "auto",
+     .help = "For a microscope's model, in micrometres. auto: from the input's metadata"},
     {.name = "peak", .kinds = number, .words = {"auto"}, .range = positive, .fallback = "auto",
      .help = "The sharp scene's brightest value. auto: 1000 for a phantom; an input keeps its own"},
     {.name = "seed", .kinds = number | whole, .range = {.low = 0, .high = 4294967295}, .fallback = "0",
@@ -196,8 +254,8 @@ Schema joined(std::initializer_list<std::vector<Key>> groups) {
 }  // namespace
 
 const Schema& reconstruction_schema() {
-  static const Schema schema =
-      joined({reconstruction_files(), psf_keys(), layout_keys(), measurement_keys(), reconstruction_settings()});
+  static const Schema schema = joined({reconstruction_files(), psf_keys(), measured_psf_keys(), layout_keys(),
+                                       measurement_keys(), reconstruction_settings(), error_keys()});
   return schema;
 }
 

@@ -1,82 +1,166 @@
 #include "app/psf/model.hpp"
 
+#include <fmt/format.h>
+
 #include <cmath>
-#include <functional>
-#include <numeric>
+#include <numbers>
+
+#include "solver/kernel.hpp"
+#include "solver/psf/microscope.hpp"
+#include "solver/psf/models.hpp"
 
 namespace maxent::psf {
 namespace {
 
-/// Radii are in units of the FWHM.
-struct Profile {
-  std::function<double(double)> at_squared_radius;
-  double reach = 0;
-};
+using config::Config;
 
-/// 2^(-4 r²), out to 4 sigma.
-Profile gaussian() {
-  return {[](double squared) { return std::exp2(-4 * squared); }, 1.7};
-}
+constexpr double micrometres_a_nanometre = 1e-3;
 
-/// (1 + k r²)^-beta with k = 4 (2^(1/beta) - 1). The flux outside r is (1 + k r²)^(1 - beta).
-Profile moffat(double beta) {
-  constexpr double flux_left_out = 0.002;
-  constexpr double longest_reach = 10;
-  const double k = 4 * (std::exp2(1 / beta) - 1);
-  const double reach = std::sqrt((std::pow(flux_left_out, 1 / (1 - beta)) - 1) / k);
-  return {[=](double squared) { return std::pow(1 + k * squared, -beta); }, std::min(reach, longest_reach)};
-}
-
-/// For each pixel along an axis, the squared distances from the centre of evenly spread points within it.
-std::vector<std::vector<double>> sample_points(double fwhm, double reach) {
-  if (fwhm == 0) return {{0.0}};
-  constexpr double points_per_fwhm = 24;
-  const int radius = static_cast<int>(std::ceil(reach * fwhm));
-  const int count = static_cast<int>(std::ceil(points_per_fwhm / fwhm));
-  std::vector<std::vector<double>> pixels;
-  for (int pixel = -radius; pixel <= radius; ++pixel) {
-    auto& points = pixels.emplace_back();
-    for (int n = 0; n < count; ++n) points.push_back(std::pow((pixel - 0.5 + (n + 0.5) / count) / fwhm, 2));
+std::optional<Extent> on_output_grid(std::optional<Extent> reach, const Subject& subject) {
+  for (int axis = 0; reach && axis < 3; ++axis) {
+    if ((*reach)[axis] > 0) (*reach)[axis] = (2 * (*reach)[axis] + 1) * subject.oversample[axis] / 2;
   }
-  return pixels;
+  return reach;
 }
 
-double pixel_sum(const Profile& profile, std::span<const double> zs, std::span<const double> ys,
-                 std::span<const double> xs) {
-  double sum = 0;
-  for (const double z : zs) {
-    for (const double y : ys) {
-      for (const double x : xs) sum += profile.at_squared_radius(z + y + x);
+Psf about_its_middle(Image pixels) {
+  const Point middle = point_at(reach_of(pixels));
+  return {std::move(pixels), middle};
+}
+
+Model shape_model(const Config& config, std::size_t item, const Subject& subject) {
+  constexpr double default_beta = 3;
+  const std::string name = config.word("psf.model", item);
+  const double angle = config.number("psf.angle", item).value() * std::numbers::pi / 180;
+  const Point factor = point_at(subject.oversample);
+  if (const auto length = config.number("psf.length", item)) {
+    const double along_y = *length * std::sin(angle) * factor[1];
+    const double along_x = *length * std::cos(angle) * factor[2];
+    return {fmt::format("motion {} {}", along_y, along_x),
+            [=] { return about_its_middle(motion_psf(along_y, along_x)); }};
+  }
+  if (angle != 0 && factor[1] != factor[2]) throw InputError("a model at an angle needs one `oversample` for y and x");
+  Point fwhm = config.per_axis(name == "disc" ? "psf.diameter" : "psf.fwhm", 0, item).value();
+  if (fwhm[0] > 0 && (name == "disc" || name == "airy")) {
+    throw InputError(fmt::format("the {} model is 2D; for a stack, use widefield or confocal", name));
+  }
+  std::ranges::transform(fwhm, factor, fwhm.begin(), std::multiplies());
+  const double beta = config.number("psf.beta", item).value_or(default_beta);
+  const double obscuration = config.number("psf.obscuration", item).value();
+  const auto reach = on_output_grid(given_reach(config, item, fwhm[0] > 0), subject);
+  return {fmt::format("{} {} {} {} {} {}", name, fmt::join(fwhm, " "), beta, obscuration, angle,
+                      fmt::join(reach.value_or(Extent{-1}), " ")),
+          [=] {
+            const Profile profile = name == "gaussian" ? gaussian_profile()
+                                    : name == "moffat" ? moffat_profile(beta)
+                                    : name == "airy"   ? airy_profile(obscuration)
+                                                       : disc_profile();
+            return about_its_middle(profile_psf(profile, fwhm, angle, reach));
+          }};
+}
+
+/// Of the output, in micrometres; 0 along z for a plane.
+Point voxel_of(const Config& config, const Subject& subject) {
+  const formats::PixelSize& stated = subject.description.pixel_size;
+  const bool is_volume = subject.extent[0] > 1;
+  const auto given = config.per_axis("pixel_size", config.number("pixel_size").value_or(0));
+  Point voxel = given.value_or(Point{});
+  // A report repeats the file's numbers, in the file's unit.
+  if (const auto unit = formats::micrometres_in(stated.unit); unit && stated.x && (!given || voxel[2] == *stated.x)) {
+    if (!given) voxel = {stated.z.value_or(0), stated.y.value_or(*stated.x), *stated.x};
+    for (double& step : voxel) step *= *unit;
+  }
+  if (voxel[2] == 0 || (is_volume && voxel[0] == 0)) {
+    throw InputError(fmt::format("the input does not state its pixel size; set pixel_size: [{}y, x] in micrometres",
+                                 is_volume ? "z, " : ""));
+  }
+  if (!is_volume) voxel[0] = 0;
+  std::ranges::transform(voxel, point_at(subject.oversample), voxel.begin(), std::divides());
+  return voxel;
+}
+
+Microscope microscope_of(const Config& config, std::size_t item, const Subject& subject) {
+  const auto& channels = subject.description.channels;
+  const formats::Channel channel = subject.channel < channels.size() ? channels[subject.channel] : formats::Channel{};
+  const formats::Objective& objective = subject.description.objective;
+  const auto needed = [&](std::string_view key, std::optional<double> stated) {
+    if (const auto given = config.number(key, item)) return *given;
+    if (!stated) throw InputError(fmt::format("the input's metadata has no value for {}; set it", key));
+    if (!config.schema().at(key).range.contains(*stated)) {
+      throw InputError(
+          fmt::format("the input's metadata gives {} for {}, which cannot be right; set it", *stated, key));
     }
+    return *stated;
+  };
+  Microscope microscope{.numerical_aperture = needed("psf.na", objective.numerical_aperture),
+                        .emission = needed("psf.wavelength", channel.emission_nm) * micrometres_a_nanometre,
+                        .immersion_index = needed("psf.immersion_index", objective.immersion_index),
+                        .depth = config.number("psf.depth", item).value_or(0)};
+  microscope.sample_index = config.number("psf.sample_index", item).value_or(microscope.immersion_index);
+  if (microscope.numerical_aperture >= microscope.immersion_index) {
+    throw InputError(fmt::format("an NA of {} needs an immersion index above it, not {}", microscope.numerical_aperture,
+                                 microscope.immersion_index));
   }
-  return sum;
+  if (config.word("psf.model", item) != "confocal") return microscope;
+  std::optional<double> pinhole;
+  if (channel.pinhole_um && objective.magnification) {
+    pinhole = *channel.pinhole_um / *objective.magnification / microscope.airy_unit();
+  }
+  microscope.confocal = {needed("psf.excitation", channel.excitation_nm) * micrometres_a_nanometre,
+                         needed("psf.pinhole", pinhole) * microscope.airy_unit()};
+  return microscope;
+}
+
+Model microscope_model(const Config& config, std::size_t item, const Subject& subject) {
+  const Microscope microscope = microscope_of(config, item, subject);
+  const Point voxel = voxel_of(config, subject);
+  if (voxel[2] > 10 * microscope.airy_unit()) {
+    throw InputError(
+        fmt::format("a pixel of {:g} um is far larger than this PSF; is pixel_size in micrometres?", voxel[2]));
+  }
+  Extent reach = microscope_reach(microscope, voxel);
+  // No light travels further than across the frame.
+  for (int axis = 0; axis < 3; ++axis)
+    reach[axis] = std::min(reach[axis], (subject.extent[axis] - 1) * subject.oversample[axis]);
+  reach = on_output_grid(given_reach(config, item, voxel[0] > 0), subject).value_or(reach);
+
+  const auto& [aperture, emission, immersion_index, sample_index, depth, confocal] = microscope;
+  const auto words = [&](std::string_view digits) {
+    const auto shown = [&](double value) { return fmt::format(fmt::runtime(digits), value); };
+    std::string text =
+        fmt::format("The PSF is {}: NA {}, emission {} nm, immersion index {}, pixels of {} x {} um",
+                    confocal ? "confocal" : "widefield", shown(aperture), shown(emission / micrometres_a_nanometre),
+                    shown(immersion_index), shown(voxel[1]), shown(voxel[2]));
+    if (voxel[0] > 0) text += fmt::format(", slices {} um apart", shown(voxel[0]));
+    if (depth > 0) text += fmt::format(", {} um deep in index {}", shown(depth), shown(sample_index));
+    if (confocal) {
+      text += fmt::format(", excitation {} nm, pinhole {} Airy units",
+                          shown(confocal->excitation / micrometres_a_nanometre),
+                          shown(confocal->pinhole / microscope.airy_unit()));
+    }
+    return text + ".";
+  };
+  return {fmt::format("{} {}", words("{}"), fmt::join(reach, " ")), [microscope, voxel, reach, note = words("{:.4g}")] {
+            return Psf{.pixels = microscope_psf(microscope, voxel, reach), .note = note};
+          }};
 }
 
 }  // namespace
 
-Image model_psf(const config::Config& config, std::size_t item) {
-  constexpr double default_beta = 3;
-  constexpr Index most_pixels = Index{1} << 24;
-  const Profile profile = config.word("psf.model", item) == "gaussian"
-                              ? gaussian()
-                              : moffat(config.number("psf.beta", item).value_or(default_beta));
-  const auto fwhm = config.per_axis("psf.fwhm", 0, item).value();
-  const auto zs = sample_points(fwhm[0], profile.reach);
-  const auto ys = sample_points(fwhm[1], profile.reach);
-  const auto xs = sample_points(fwhm[2], profile.reach);
-  const Extent extent{std::ssize(zs), std::ssize(ys), std::ssize(xs)};
-  if (volume(extent) > most_pixels) throw config.error("psf.fwhm", "the model would have over 16 million pixels");
+bool is_microscope(const Config& config, std::size_t item) {
+  const std::string name = config.word("psf.model", item);
+  return name == "widefield" || name == "confocal";
+}
 
-  Image psf(extent);
-  float* pixel = psf.data();
-  for (const auto& z : zs) {
-    for (const auto& y : ys) {
-      for (const auto& x : xs) *pixel++ = static_cast<float>(pixel_sum(profile, z, y, x));
-    }
-  }
-  const double sum = std::accumulate(psf.pixels().begin(), psf.pixels().end(), 0.0);
-  for (float& value : psf.pixels()) value = static_cast<float>(value / sum);
-  return psf;
+std::optional<Extent> given_reach(const Config& config, std::size_t item, bool is_volume) {
+  const auto size = config.per_axis("psf.size", config.number("psf.size", item).value_or(0), item);
+  if (!size) return std::nullopt;
+  if (is_volume && size->front() == 0) throw InputError("a 3D PSF needs its size as [z, y, x]");
+  return Extent{is_volume ? std::lround((*size)[0]) / 2 : 0, std::lround((*size)[1]) / 2, std::lround((*size)[2]) / 2};
+}
+
+Model model_for(const Config& config, std::size_t item, const Subject& subject) {
+  return is_microscope(config, item) ? microscope_model(config, item, subject) : shape_model(config, item, subject);
 }
 
 }  // namespace maxent::psf

@@ -10,7 +10,8 @@ struct Input {
   formats::Dataset dataset;
   Layout layout;
   formats::Encoding encoding;
-  std::vector<std::shared_ptr<const Psf>> psfs;  ///< one a plane
+  std::vector<std::shared_ptr<const Psf>> psfs;  ///< one a plane, on the output's grid
+  Extent oversample{1, 1, 1};
   /// Fourier samples as the file has them. `dataset` then describes the image, in which the coils are one.
   std::optional<formats::Dataset> samples;
 
@@ -29,6 +30,8 @@ struct Input {
 
   /// The input's description, for an output like it, with the config's settings added to its history.
   [[nodiscard]] formats::Description describe_output(const config::Config& config, std::string_view action) const;
+  /// A description like the input's, with the shape and coordinates that `oversample` gives.
+  [[nodiscard]] formats::Description on_output_grid(formats::Description description) const;
 };
 
 /// Applies the config's `axes`, `encoding` and `psf` to a dataset.

@@ -4,6 +4,7 @@
 
 #include "app/formats/text.hpp"
 #include "app/run/fourier.hpp"
+#include "solver/psf/oversampling.hpp"
 
 namespace maxent::run {
 namespace {
@@ -71,6 +72,14 @@ class MapReader {
     return {input_.number(config_, key, plane_).value_or(neutral), pixels(key, true)};
   }
 
+  [[nodiscard]] SourcePointer labels() const {
+    return with_file("errors.regions", [&](const Dataset& file, const std::string& axes) {
+      SourcePointer source = file.source(input_.layout.matching(file.description.shape, axes, plane_));
+      const bool is_fine = source->extent() == refined({{}, input_.layout.extent()}, input_.oversample).size;
+      return is_fine ? source : fitted(source);
+    });
+  }
+
   [[nodiscard]] SourcePointer mask() const {
     const SourcePointer alpha = input_.dataset.mask(input_.layout.selection(plane_));
     const SourcePointer both = with_file("mask", [&](const Dataset& file, const std::string& axes) -> SourcePointer {
@@ -126,6 +135,10 @@ class MapReader {
 };
 
 }  // namespace
+
+SourcePointer read_labels(const Config& config, const Input& input, Index plane, Files& files) {
+  return MapReader(config, input, plane, files).labels();
+}
 
 Plane make_plane(const Config& config, const Input& input, Index plane, Files& files) {
   const MapReader reader(config, input, plane, files);

@@ -6,8 +6,10 @@
 
 #include "app/formats/image_file.hpp"
 #include "app/formats/text.hpp"
+#include "app/run/error_outputs.hpp"
 #include "app/run/radio.hpp"
 #include "app/run/words.hpp"
+#include "solver/psf/adaptors.hpp"
 #include "solver/stopwatch.hpp"
 
 namespace maxent::run {
@@ -16,38 +18,36 @@ namespace {
 using formats::Dataset;
 using formats::Description;
 
-class Tee final : public Sink {
- public:
-  explicit Tee(std::vector<SinkPointer> sinks) : sinks_(std::move(sinks)) {}
-  void write(const Box& box, const float* pixels, const Pitch& pitch) override {
-    for (const SinkPointer& sink : sinks_) sink->write(box, pixels, pitch);
-  }
-
- private:
-  std::vector<SinkPointer> sinks_;
-};
-
-void also_send(SinkPointer& sink, std::vector<SinkPointer> others) {
-  if (sink) others.push_back(sink);
-  sink = std::make_shared<Tee>(std::move(others));
+void also_send(SinkPointer& sink, const std::vector<SinkPointer>& others) {
+  for (const SinkPointer& other : others) sink = both(sink, other);
 }
 
 Description describe_image(const Job& job, const config::Config& config) {
   Description description = job.input.describe_output(config, "maximum-entropy reconstruction");
-  return config.word("measurement") == "dirty_image" ? as_model(std::move(description)) : description;
+  return config.word("measurement") == "dirty_image" ? as_model(std::move(description))
+                                                     : job.input.on_output_grid(std::move(description));
 }
 
 Description describe_restored(const Job& job, const config::Config& config) {
   return job.input.describe_output(config, "maximum-entropy model through the clean beam, plus the residual");
 }
 
-/// The residual is in sigmas, whatever the input's units and encoding are.
-Description describe_residual(const Job& job, const config::Config& config) {
-  Description description = job.input.describe_output(config, "residual, (data - model) / noise");
+Description describe_linear(const Job& job, const config::Config& config, std::string_view action) {
+  Description description = job.input.describe_output(config, action);
   description.sample_type = formats::SampleType::float32;
   description.is_complex = false;
   description.encoding = {};
   description.carried.icc_profile.clear();
+  return description;
+}
+
+Description describe_error_map(const Job& job, const config::Config& config) {
+  return job.input.on_output_grid(describe_linear(job, config, "standard deviation of the reconstruction, from noise"));
+}
+
+/// The residual is in sigmas, whatever the input's units and encoding are.
+Description describe_residual(const Job& job, const config::Config& config) {
+  Description description = describe_linear(job, config, "residual, (data - model) / noise");
   description.value_unit.clear();
   description.fits.remove_if([](const std::string& key) { return key == "BUNIT"; });
   return description;
@@ -90,7 +90,8 @@ void check_outputs(const Job& job, std::vector<Path> also_read) {
   check_outputs(job.config,
                 {{"output", describe_image(job, job.config)},
                  {"residual", describe_residual(job, job.config)},
-                 {"restored", describe_restored(job, job.config)}},
+                 {"restored", describe_restored(job, job.config)},
+                 {"errors.map", describe_error_map(job, job.config)}},
                 std::move(also_read));
 }
 
@@ -110,11 +111,14 @@ Results::Results(Job& job, Files& files) : image_(files.create(describe_image(jo
       job.plane(plane).complex_image.real = image_.sink(part);
       part.part = formats::Part::imaginary;
       job.plane(plane).complex_image.imaginary = image_.sink(part);
+    } else if (volume(job.input.oversample) > 1) {
+      job.plane(plane).fine_image = job.input.sink(image_, plane);
     } else {
       job.plane(plane).image = job.input.sink(image_, plane);
     }
     job.plane(plane).residual = residual_ ? residual_->sink(job.input.layout.selection(plane)) : nullptr;
   }
+  error_map_ = request_errors(job, files, describe_error_map(job, job.config));
   if (job.config.file("preview")) add_preview(job);
   touched.get();
 }
@@ -162,6 +166,12 @@ std::optional<Dataset> Results::restored(const Job& job, const Outcome& outcome)
   return dataset;
 }
 
+std::optional<Dataset> Results::error_map(const Job& job, const Outcome& outcome) const {
+  std::optional<Dataset> dataset = error_map_;
+  if (dataset) dataset->description.history = describe_error_map(job, outcome.resolved).history;
+  return dataset;
+}
+
 std::optional<visual::Picture> Results::preview(const Job& job, const Outcome& outcome) const {
   if (subjects_.empty()) return std::nullopt;
   std::vector<visual::Picture> rows;
@@ -183,6 +193,8 @@ std::vector<std::string> write_outputs(const Job& job, const Results& results, O
   write("output", results.image(job, outcome));
   if (const auto residual = results.residual(job, outcome)) write("residual", *residual);
   if (const auto restored = results.restored(job, outcome)) write("restored", *restored);
+  if (const auto map = results.error_map(job, outcome)) write("errors.map", *map);
+  if (const auto path = job.config.file("errors.table")) outputs.add(*path, flux_table(job, outcome));
   if (const auto picture = results.preview(job, outcome)) {
     const Path path = *job.config.file("preview");
     const std::vector<std::uint8_t> bytes = picture->encoded(picture_extension(path));

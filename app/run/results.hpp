@@ -12,21 +12,22 @@ void check_outputs(const Job& job, std::vector<Path> also_read = {});
 
 class Results {
  public:
-  /// Makes room for the image, and for the residual and preview if the config names them, and gives the job's planes
-  /// their sinks.
+  /// Makes room for the image, and for the residual, errors and preview if the config names them, and gives the job's
+  /// planes their sinks.
   Results(Job& job, Files& files);
 
   /// These share their pixels with the sinks. Their history has the settings that were used.
   [[nodiscard]] formats::Dataset image(const Job& job, const Outcome& outcome) const;
   [[nodiscard]] std::optional<formats::Dataset> residual(const Job& job, const Outcome& outcome) const;
   [[nodiscard]] std::optional<formats::Dataset> restored(const Job& job, const Outcome& outcome) const;
+  [[nodiscard]] std::optional<formats::Dataset> error_map(const Job& job, const Outcome& outcome) const;
   [[nodiscard]] std::optional<visual::Picture> preview(const Job& job, const Outcome& outcome) const;
 
  private:
   void add_preview(Job& job);
 
   formats::Dataset image_;
-  std::optional<formats::Dataset> residual_, restored_;
+  std::optional<formats::Dataset> residual_, restored_, error_map_;
   std::vector<std::pair<Index, visual::PreviewSubject>> subjects_;  ///< each with its first plane
 };
 

@@ -77,7 +77,9 @@ Settings settings_of(const Config& config, const Input& input, Index plane) {
                   .is_complex = config.flag("fourier.complex")},
       .tiles = {.size = tile_size_of(config), .halo = as_whole<Index>(number("tiles.halo"))},
       .tolerance = number("solver.tolerance"),
-      .max_iterations = as_whole<int>(number("solver.max_iterations"))};
+      .max_iterations = as_whole<int>(number("solver.max_iterations")),
+      .oversample = input.oversample};
+  settings.error_draws = as_whole<int>(number("errors.draws")).value_or(settings.error_draws);
   if (const auto variance = number("noise.variance")) settings.noise.sigma = std::sqrt(*variance);
   if (const auto weight = number("noise.weight")) settings.noise.sigma = 1 / std::sqrt(*weight);
   return settings;

@@ -67,14 +67,15 @@ def test_a_3d_psf_makes_volumes_of_a_hyperstack(maxent, solve):
         assert distance(image[:, c], solve(volumes[c], psf=psf, exposure=np.tile(flat, (8, 1, 1)))) < 1e-5
 
 
-def test_a_psf_of_another_pixel_size_is_refused(maxent):
+def test_a_psf_of_another_pixel_size_is_resampled(maxent):
     for name, pixels, step, unit in (("in", observed(), 0.1, "um"), ("same", PSF, 100, "nm"), ("fine", PSF, 50, "nm")):
         options = {"imagej": True, "resolution": (1 / step, 1 / step), "metadata": {"unit": unit}}
         tifffile.imwrite(maxent.folder / f"{name}.tif", pixels.astype(np.float32), **options)
     job = maxent.job(input="in.tif", psf="same.tif", output="o.tif", **FIXED)
-    maxent("run", job)
-    assert "50 nm" in maxent("run", job, "--psf", "fine.tif", status=2).stderr
-    maxent("run", job, "--psf", "fine.tif", "--set", "pixel_size=0.1")
+    assert "resampled" not in maxent("run", job).stderr
+    assert "resampled" in maxent("run", job, "--psf", "fine.tif").stderr
+    assert "resampled" not in maxent("run", job, "--psf", "fine.tif", "--set", "psf.sampling=1").stderr
+    assert "resampled" not in maxent("run", job, "--psf", "fine.tif", "--set", "pixel_size=0.05").stderr
 
 
 def test_psf_origin(solve):

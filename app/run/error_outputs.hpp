@@ -1,0 +1,14 @@
+// The error map and the table of fluxes.
+#pragma once
+
+#include "app/run/outcome.hpp"
+
+namespace maxent::run {
+
+/// Asks the job's planes for the errors that its config names. Returns the map, if there is one, like `description`.
+std::optional<formats::Dataset> request_errors(Job& job, Files& files, const formats::Description& description);
+
+/// CSV: a row for each region of each plane.
+std::string flux_table(const Job& job, const Outcome& outcome);
+
+}  // namespace maxent::run
