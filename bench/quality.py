@@ -68,7 +68,7 @@ def pictures(program: Program) -> None:
         )
         run = program(input=observed, psf=psf)
         ours = best = psnr(run.image)
-        config = run.report["config"]
+        config = {key: value for key, value in run.report["config"].items() if key not in ("output", "report")}
         for factor in (0.25, 0.5, 2, 4):
             entropy = config["entropy"] | {"alpha": factor * config["entropy"]["alpha"]}
             best = max(best, psnr(program(**config | {"entropy": entropy}).image))

@@ -35,7 +35,8 @@ struct EntropySettings {
   /// The least value of an image that is not signed, in output units. By default 0 if `is_signed` is given, and
   /// otherwise far enough below a subtracted sky that its noise is not clipped.
   std::optional<double> floor;
-  std::optional<bool> is_complex;  ///< only from Fourier samples; a complex image is signed too
+  std::optional<double> second_order;  ///< the weight of second differences in `curvature`, up to and by default 1
+  std::optional<bool> is_complex;      ///< only from Fourier samples; a complex image is signed too
 };
 
 struct TileSettings {

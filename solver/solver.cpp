@@ -21,6 +21,7 @@ std::unique_ptr<Formulation> formulate(const Problem& problem, Instruments& inst
                                                                                        : formulate_fourier(problem);
   Settings& settings = formulation->settings;
   if (settings.entropy.default_level || problem.planes.front().default_model) settings.entropy.prior = Prior::pixel;
+  if (settings.entropy.second_order && !settings.entropy.prior) settings.entropy.prior = Prior::curvature;
   if (!settings.max_iterations) settings.max_iterations = default_max_iterations;
   return formulation;
 }

@@ -50,6 +50,8 @@ void validate_noise(const NoiseSettings& noise, bool has_map) {
 void validate_entropy(const EntropySettings& entropy, bool has_default_map) {
   require_positive("entropy.alpha", entropy.alpha);
   require_positive("entropy.default", entropy.default_level);
+  require_number("entropy.second_order", entropy.second_order, entropy.second_order >= 0 && entropy.second_order <= 1,
+                 "between 0 and 1");
   require_finite("entropy.floor", entropy.floor);
   require_number("entropy.icf", entropy.icf, entropy.icf >= 0 && entropy.icf <= 100, "between 0 and 100");
   require(entropy.prior.value_or(Prior::pixel) == Prior::pixel || !(entropy.default_level || has_default_map),

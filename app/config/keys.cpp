@@ -166,6 +166,8 @@ std::vector<Key> reconstruction_settings() {
     {.name = "entropy.alpha", .kinds = number | per_channel, .words = {"auto", "chi2"}, .range = positive,
      .fallback = "auto",
      .help = "The entropy's weight; larger is smoother. auto: least estimated error; chi2: chi-squared = N"},
+    {.name = "entropy.second_order", .kinds = number | per_channel, .words = {"auto"}, .range = {.low = 0, .high = 1},
+     .fallback = "auto", .help = "Under `curvature`, the weight of second differences; 0 is `gradient`. auto: 1 if the prior is named"},
     {.name = "entropy.default", .kinds = number | file_read | per_channel, .words = {"auto"}, .range = positive,
      .fallback = "auto", .help = "The default model, to which the result tends where the data say nothing"},
     {.name = "entropy.icf", .kinds = number | per_channel, .range = {.low = 0, .high = 100}, .fallback = "0",

@@ -74,6 +74,7 @@ Settings settings_of(const Config& config, const Input& input, Index plane) {
                   .icf = number("entropy.icf").value(),
                   .is_signed = config.flag("entropy.signed", input.item(config, "entropy.signed", plane)),
                   .floor = number("entropy.floor"),
+                  .second_order = number("entropy.second_order"),
                   .is_complex = config.flag("fourier.complex")},
       .tiles = {.size = tile_size_of(config), .halo = as_whole<Index>(number("tiles.halo"))},
       .tolerance = number("solver.tolerance"),
@@ -106,6 +107,7 @@ std::map<std::string_view, Value> config_values(const Settings& settings, const 
   if (entropy.prior) values["entropy.prior"] = std::string(name_of(*entropy.prior));
   add("entropy.alpha", entropy.alpha);
   add("entropy.default", entropy.default_level);
+  add("entropy.second_order", entropy.second_order);
   add("entropy.floor", entropy.floor);
   if (entropy.is_signed) values["entropy.signed"] = *entropy.is_signed;
   if (entropy.is_complex) values["fourier.complex"] = *entropy.is_complex;

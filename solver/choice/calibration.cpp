@@ -116,7 +116,7 @@ TileParameters calibrate(const Settings& settings, const Typical& typical, const
       .level = scaled(level),
       .alpha = static_cast<float>(entropy.alpha.value() * (is_pixel ? unit : 1)),
       .default_level = scaled(default_level),
-      .second_order = entropy.prior == Prior::curvature ? 1.F : 0.F,
+      .second_order = entropy.prior == Prior::curvature ? static_cast<float>(entropy.second_order.value_or(1)) : 0.F,
       .tolerance = static_cast<float>(settings.tolerance.value()),
       .max_iterations = settings.max_iterations.value(),
   };

@@ -15,11 +15,13 @@ constexpr int highest_rung = 5;
 /// Trials of one prior at alpha = first_alpha rung_ratio^rung, for a run of rungs that grows towards the answer.
 class Ladder {
  public:
-  Ladder(Prior prior, double first_alpha, int lowest_rung)
-      : prior_(prior), first_alpha_(first_alpha), lowest_rung_(lowest_rung) {}
+  /// With the noise known, a far lower alpha than the first would only force a fit to a wrong PSF.
+  Ladder(Prior prior, double first_alpha, bool knows_noise)
+      : prior_(prior), first_alpha_(first_alpha), knows_noise_(knows_noise), lowest_rung_(knows_noise ? -4 : -7) {}
 
   struct Outcome {
     double alpha, fine_risk;
+    double rise = 0;  ///< of the risk one rung away, on the two sides together
   };
 
   [[nodiscard]] Prior prior() const { return prior_; }
@@ -32,6 +34,7 @@ class Ladder {
     const auto& [low, at_low] = *trials_.begin();
     const auto& [high, at_high] = *trials_.rbegin();
     const bool by_risk = rule == AlphaRule::least_risk;
+    if (by_risk && least_alpha() > first_alpha_) return {};
     if (low > lowest_rung_ && (by_risk ? best()->first == low : at_low.chi2_per_datum > 1)) return {low - 1};
     if (high < highest_rung && (by_risk ? best()->first == high : at_high.chi2_per_datum < 1)) return {high + 1};
     return {};
@@ -56,6 +59,13 @@ class Ladder {
     return trial;
   }
 
+  /// Where even the closest fit is far above the noise, the PSF is not the data's. Its errors then act as noise that
+  /// much larger, and the estimates of risk, which know nothing of them, would have the image absorb them.
+  [[nodiscard]] double least_alpha() const {
+    const double closest = trials_.begin()->second.chi2_per_datum;
+    return knows_noise_ && closest > 2 ? first_alpha_ * std::pow(closest / 2, 0.75) : 0;
+  }
+
   [[nodiscard]] bool ran_to_the_bottom() const { return best()->first == lowest_rung_; }
 
   /// The vertex of the parabola through the best rung and its neighbours.
@@ -71,8 +81,10 @@ class Ladder {
     const double fine_below = std::prev(middle)->second.fine_risk - fine;
     const double fine_above = std::next(middle)->second.fine_risk - fine;
     return {alpha_at(middle->first + shift),
-            fine + 0.5 * shift * (fine_above - fine_below + shift * (fine_above + fine_below))};
+            fine + 0.5 * shift * (fine_above - fine_below + shift * (fine_above + fine_below)), below + above};
   }
+
+  [[nodiscard]] double alpha() const { return std::max(least_risk().alpha, least_alpha()); }
 
   /// Where chi-squared crosses N, if it does. Above its least value it grows about as a power of alpha.
   [[nodiscard]] std::optional<double> chi_squared_alpha() const {
@@ -100,9 +112,25 @@ class Ladder {
 
   Prior prior_;
   double first_alpha_;
+  bool knows_noise_;
   int lowest_rung_;
   std::map<int, Trial> trials_;
 };
+
+/// Where gradient and curvature come out nearly level, the choice lies between them. Rounding then cannot tip the
+/// result from one picture to the other. A tie leans to curvature, whose worst case is the milder.
+void blend(const Ladder& best, const Ladder& next, EntropySettings& entropy) {
+  if (best.prior() == Prior::pixel || next.prior() == Prior::pixel) return;
+  const Ladder& gradient = best.prior() == Prior::gradient ? best : next;
+  const Ladder& curvature = best.prior() == Prior::gradient ? next : best;
+  const double rise = (gradient.least_risk().rise + curvature.least_risk().rise) / 2;
+  if (!(rise > 0)) return;
+  const double lead = (gradient.least_risk().fine_risk - curvature.least_risk().fine_risk) / rise;
+  const double share = std::clamp(0.6 + 1.5 * lead, 0.0, 1.0);
+  entropy.prior = share > 0 ? Prior::curvature : Prior::gradient;
+  entropy.alpha = std::pow(gradient.alpha(), 1 - share) * std::pow(curvature.alpha(), share);
+  if (share > 0) entropy.second_order = share * share;
+}
 
 /// A search in progress.
 class Climb {
@@ -112,7 +140,7 @@ class Climb {
     for (const Prior prior : search.priors) {
       ladders_.emplace_back(prior,
                             given ? *given : plausible_alpha(*search.settings, judge_->jobs().front().typical, prior),
-                            judge_->lowest_rung());
+                            judge_->knows_noise());
     }
   }
 
@@ -136,11 +164,9 @@ class Climb {
     ++rounds_;
     if (!trials.empty()) return trials;
 
-    if (ladders_.size() > 1) {
-      Ladder best = std::move(
-          *std::ranges::min_element(ladders_, {}, [](const Ladder& one) { return one.least_risk().fine_risk; }));
-      ladders_ = {std::move(best)};
-    }
+    std::ranges::stable_sort(ladders_, {}, [](const Ladder& one) { return one.least_risk().fine_risk; });
+    if (entropy.alpha || entropy.alpha_rule == AlphaRule::chi_squared)
+      ladders_.erase(ladders_.begin() + 1, ladders_.end());
     if (!entropy.alpha && entropy.alpha_rule == AlphaRule::chi_squared) {
       begin(ladders_.front(), ladders_.front().next_rungs(AlphaRule::chi_squared));
     }
@@ -160,7 +186,8 @@ class Climb {
       }
     }
     if (entropy.alpha) return;
-    entropy.alpha = ladder.least_risk().alpha;
+    entropy.alpha = ladder.alpha();
+    if (ladders_.size() > 1) blend(ladders_[0], ladders_[1], entropy);
     if (!ladder.ran_to_the_bottom()) return;
     search_.notes->emplace_back(
         "A plausible image does not fit the data, so alpha is the least that was tried, and the result may ring. "

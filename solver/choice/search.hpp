@@ -26,8 +26,8 @@ class Judge {
   virtual ~Judge() = default;
   /// They lack a prior, an alpha and sinks.
   [[nodiscard]] virtual std::span<const Job> jobs() const = 0;
-  /// The least alpha to try, as a power of 3 times the first guess.
-  [[nodiscard]] virtual int lowest_rung() const { return -7; }
+  /// Whether chi-squared is near 1 for a good fit.
+  [[nodiscard]] virtual bool knows_noise() const { return false; }
   /// Sees one solved trial, before any is scored.
   virtual void learn_from(const Trial& /*trial*/) {}
   /// Sets the trial's risks, which estimate its squared error up to a constant, and its `chi2_per_datum`.

@@ -76,8 +76,7 @@ class SteinJudge final : public Judge {
 
   [[nodiscard]] std::span<const Job> jobs() const override { return jobs_; }
 
-  /// The noise is known, so a far lower alpha would only force a fit to a wrong PSF.
-  [[nodiscard]] int lowest_rung() const override { return -4; }
+  [[nodiscard]] bool knows_noise() const override { return true; }
 
   /// Resampling patterns, hot pixels and shot noise that a noise map leaves out would all pass for fine detail. Where
   /// the residual that no image could explain is well above the stated noise, the data get less say.

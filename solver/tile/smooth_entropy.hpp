@@ -193,13 +193,13 @@ class SmoothEntropy {
     task(Difference<rank, 0, 1, 0>{}, y);
     if constexpr (rank == 3) task(Difference<rank, 1, 0, 0>{}, z);
     if (second_order_ == 0) return;
-    task(Difference<rank, 0, 0, 2>{}, x * x);
-    task(Difference<rank, 0, 2, 0>{}, y * y);
-    task(Difference<rank, 0, 1, 1>{}, 2 * y * x);
+    task(Difference<rank, 0, 0, 2>{}, second_order_ * x * x);
+    task(Difference<rank, 0, 2, 0>{}, second_order_ * y * y);
+    task(Difference<rank, 0, 1, 1>{}, second_order_ * 2 * y * x);
     if constexpr (rank == 3) {
-      task(Difference<rank, 2, 0, 0>{}, z * z);
-      task(Difference<rank, 1, 0, 1>{}, 2 * z * x);
-      task(Difference<rank, 1, 1, 0>{}, 2 * z * y);
+      task(Difference<rank, 2, 0, 0>{}, second_order_ * z * z);
+      task(Difference<rank, 1, 0, 1>{}, second_order_ * 2 * z * x);
+      task(Difference<rank, 1, 1, 0>{}, second_order_ * 2 * z * y);
     }
   }
 

@@ -58,7 +58,7 @@ struct TileParameters {
   float level;  ///< the mean of |f - floor| over the plane
   float alpha;
   float default_level;       ///< of f - floor
-  float second_order;        ///< 1 where second differences count, and 0 where only first ones do
+  float second_order;        ///< the weight of second differences, from 0 to 1
   float inverse_spacing[3];  ///< 1 along the finest axis, and 0 along one that is not there
 
   float tolerance;

@@ -219,7 +219,7 @@ TEST_P(Batch, GradientsMatchFiniteDifferences) {
                      << "width " << field[2] << ", depth " << field[0] << ", link " << static_cast<int>(link));
         given.link = link;
         if (link != Link::soft_square) check_gradient(field, path, given, false);
-        for (const float second_order : {0.F, 1.F}) {
+        for (const float second_order : {0.F, 0.6F}) {
           given.second_order = second_order;
           if (link != Link::square) check_gradient(field, path, given, true);
         }
