@@ -1,6 +1,7 @@
 #include "solver/choice/search.hpp"
 
 #include <cmath>
+#include <list>
 #include <map>
 
 #include "solver/choice/calibration.hpp"
@@ -164,9 +165,9 @@ class Climb {
     ++rounds_;
     if (!trials.empty()) return trials;
 
-    std::ranges::stable_sort(ladders_, {}, [](const Ladder& one) { return one.least_risk().fine_risk; });
+    ladders_.sort([](const Ladder& a, const Ladder& b) { return a.least_risk().fine_risk < b.least_risk().fine_risk; });
     if (entropy.alpha || entropy.alpha_rule == AlphaRule::chi_squared)
-      ladders_.erase(ladders_.begin() + 1, ladders_.end());
+      ladders_.erase(std::next(ladders_.begin()), ladders_.end());
     if (!entropy.alpha && entropy.alpha_rule == AlphaRule::chi_squared) {
       begin(ladders_.front(), ladders_.front().next_rungs(AlphaRule::chi_squared));
     }
@@ -187,7 +188,7 @@ class Climb {
     }
     if (entropy.alpha) return;
     entropy.alpha = ladder.alpha();
-    if (ladders_.size() > 1) blend(ladders_[0], ladders_[1], entropy);
+    if (ladders_.size() > 1) blend(ladder, *std::next(ladders_.begin()), entropy);
     if (!ladder.ran_to_the_bottom()) return;
     search_.notes->emplace_back(
         "A plausible image does not fit the data, so alpha is the least that was tried, and the result may ring. "
@@ -197,7 +198,7 @@ class Climb {
  private:
   const Search& search_;
   std::unique_ptr<Judge> judge_;
-  std::vector<Ladder> ladders_;
+  std::list<Ladder> ladders_;
   int rounds_ = 0;
 };
 
