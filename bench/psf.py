@@ -14,6 +14,7 @@ from typing import Any
 import numpy as np
 import psf_scenes as scenes
 from psf_scenes import SKY, Array, decibels
+from scipy import ndimage
 
 PHOTONS = {"model": "poisson", "gain": 1, "offset": 0, "read_noise": 0}
 ENTROPY = {"prior": "gradient", "alpha": 0.08}
@@ -49,7 +50,7 @@ class Program:
             raise RuntimeError(done.stderr)
         if not command:
             self.seconds = json.loads((self.folder / "report.json").read_text())["seconds"]["solve"]
-        return np.load(self.folder / "out.npy").astype(float)
+        return np.asarray(np.load(self.folder / "out.npy"), float)
 
 
 def stars(program: Program, rng: np.random.Generator) -> None:
@@ -94,7 +95,7 @@ def oversampling(program: Program, rng: np.random.Generator) -> None:
         data = rng.poisson(scenes.binned(scenes.blurred(truth, psf), factor))
         automatic = {"input": data, "noise": "auto", "entropy": "auto"}
         coarse = program(psf={"file": psf, "sampling": factor}, **automatic)
-        enlarged = scenes.ndimage.zoom(coarse, factor, order=3, grid_mode=True, mode="reflect")
+        enlarged = ndimage.zoom(coarse, factor, order=3, grid_mode=True, mode="reflect")
         fine = program(psf=psf, oversample=factor, **automatic)
         print(
             f"oversample {factor}: {decibels(fine, truth):.2f} dB, flux x{fine.mean() / data.mean():.4f};"

@@ -14,11 +14,11 @@ def moffat(fwhm: float, radius: int = 16, shift: tuple[float, float] = (0, 0), b
     axis = (np.arange((2 * radius + 1) * points) + 0.5) / points - radius - 0.5
     squared = (axis[:, None] - shift[0]) ** 2 + (axis - shift[1]) ** 2
     psf = binned((1 + 4 * (2 ** (1 / beta) - 1) * squared / fwhm**2) ** -beta, points)
-    return psf / psf.sum()
+    return np.asarray(psf / psf.sum())
 
 
 def binned(image: Array, factor: int) -> Array:
-    return image.reshape(image.shape[0] // factor, factor, -1, factor).mean((1, 3))
+    return np.asarray(image.reshape(image.shape[0] // factor, factor, -1, factor).mean((1, 3)))
 
 
 def fwhm_of(psf: Array) -> float:
@@ -33,11 +33,12 @@ def nebula(side: int, rng: np.random.Generator, peak: float = 3000) -> Array:
     field = ndimage.gaussian_filter(rng.normal(size=(side, side)), 5)
     cloud = ndimage.gaussian_filter(rng.normal(size=(side, side)), 10)
     light = np.exp(-((field / field.std() / 0.25) ** 2) + 0.5 * cloud / cloud.std())
-    return SKY + peak * light / light.max()
+    return np.asarray(SKY + peak * light / light.max())
 
 
 def blurred(scene: Array, psf: Array) -> Array:
-    return signal.fftconvolve(np.pad(scene, [(side // 2,) * 2 for side in psf.shape], "reflect"), psf, "valid")
+    padded = np.pad(scene, [(side // 2, side // 2) for side in psf.shape], "reflect")
+    return np.asarray(signal.fftconvolve(padded, psf, "valid"))
 
 
 def interpolated(images: list[Array], widths: list[float], fwhm: Array) -> Array:

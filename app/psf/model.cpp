@@ -124,15 +124,17 @@ Model microscope_model(const Config& config, std::size_t item, const Subject& su
     reach[axis] = std::min(reach[axis], (subject.extent[axis] - 1) * subject.oversample[axis]);
   reach = on_output_grid(given_reach(config, item, voxel[0] > 0), subject).value_or(reach);
 
-  const auto& [aperture, emission, immersion_index, sample_index, depth, confocal] = microscope;
+  const auto& confocal = microscope.confocal;
   const auto words = [&](std::string_view digits) {
     const auto shown = [&](double value) { return fmt::format(fmt::runtime(digits), value); };
-    std::string text =
-        fmt::format("The PSF is {}: NA {}, emission {} nm, immersion index {}, pixels of {} x {} um",
-                    confocal ? "confocal" : "widefield", shown(aperture), shown(emission / micrometres_a_nanometre),
-                    shown(immersion_index), shown(voxel[1]), shown(voxel[2]));
+    std::string text = fmt::format("The PSF is {}: NA {}, emission {} nm, immersion index {}, pixels of {} x {} um",
+                                   confocal ? "confocal" : "widefield", shown(microscope.numerical_aperture),
+                                   shown(microscope.emission / micrometres_a_nanometre),
+                                   shown(microscope.immersion_index), shown(voxel[1]), shown(voxel[2]));
     if (voxel[0] > 0) text += fmt::format(", slices {} um apart", shown(voxel[0]));
-    if (depth > 0) text += fmt::format(", {} um deep in index {}", shown(depth), shown(sample_index));
+    if (microscope.depth > 0) {
+      text += fmt::format(", {} um deep in index {}", shown(microscope.depth), shown(microscope.sample_index));
+    }
     if (confocal) {
       text += fmt::format(", excitation {} nm, pinhole {} Airy units",
                           shown(confocal->excitation / micrometres_a_nanometre),
