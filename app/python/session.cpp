@@ -129,8 +129,11 @@ Reply Session::reconstruct(const Request& request, const Observer& observer) {
     seconds.write = writing.seconds();
   }
   Reply reply{{{"output", results.image(job, outcome).pixels}}, run::report_json(job, outcome, seconds)};
-  if (returned.contains("residual")) reply.arrays["residual"] = results.residual(job, outcome).value().pixels;
-  if (returned.contains("restored")) reply.arrays["restored"] = results.restored(job, outcome).value().pixels;
+  for (const auto& [key, dataset] :
+       {std::pair{"residual", &run::Results::residual}, std::pair{"restored", &run::Results::restored},
+        std::pair{"errors.map", &run::Results::error_map}}) {
+    if (returned.contains(key)) reply.arrays[key] = (results.*dataset)(job, outcome).value().pixels;
+  }
   return reply;
 }
 

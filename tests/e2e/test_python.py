@@ -85,6 +85,15 @@ def test_fourier_samples_give_a_complex_image():
     assert distance(image, scene) < 0.02
 
 
+def test_a_finer_grid_with_its_errors(maxent):
+    settings = {**FIXED, "psf": {"model": "gaussian", "fwhm": 3}, "oversample": 2}
+    image, report = module.reconstruct(observed((20, 24)), **settings, errors={"map": True, "draws": 3})
+    expected, _ = maxent.reconstruct(input=observed((20, 24)), **settings, errors={"map": "errors.npy", "draws": 3})
+    assert image.shape == (40, 48)
+    np.testing.assert_array_equal(image, expected)
+    np.testing.assert_array_equal(report["errors.map"], np.load(maxent.folder / "errors.npy"))
+
+
 def test_files_in_and_out(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     np.save("frame é.npy", observed())

@@ -43,7 +43,7 @@ def reconstruct(
     """Reconstructs an image, and returns it as float32 (or complex64) with the report.
 
     `settings` are the keys of a job, with a dict for a section: `entropy={"alpha": 0.1}`. An array may stand wherever a
-    job names a file to read. `residual=True` or `restored=True` puts that array into the report.
+    job names a file to read. True for `residual`, `restored` or `errors.map` puts that array into the report.
 
     `progress(stage, tiles_done, tiles)` is called on this thread, up to 20 times a second. The stage is "choosing" or
     "solving". An exception from it, or Ctrl-C, stops the work.

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from . import _core
 
-RETURNABLE_KEYS = ("output", "residual", "restored")
+RETURNABLE_KEYS = ("output", "residual", "restored", "errors.map")
 DLPACK_HOST_MEMORY = (1, 3)  # kDLCPU and kDLCUDAHost
 
 
