@@ -78,7 +78,10 @@ def pictures(program: Program) -> None:
 
 
 def photometry(program: Program) -> None:
-    """Stars on a grid, measured in circles of 2.5 FWHM less the mean sky between them."""
+    """Stars on a grid, measured in circles of 2.5 FWHM less the mean sky between them.
+
+    The same measurement of the input is subtracted, which takes out the noise that the circle itself holds.
+    """
     rng = np.random.default_rng(6)
     level, spacing, count, psf = 100, 40, 18, moffat(31, 4)
     noise_in_psf = np.sqrt(level / (psf**2).sum())  # the error of a PSF-weighted flux
@@ -92,10 +95,10 @@ def photometry(program: Program) -> None:
     labels = np.where(distance <= 10, 1 + nearest[0] // spacing * count + nearest[1] // spacing, 0)
 
     print_heading("Prior", *(f"{strength} sigma" for strength in np.unique(strengths)))
-    for prior in ("input", "auto", "pixel", "gradient", "curvature"):
-        image = observed if prior == "input" else program(input=observed, psf=psf, entropy={"prior": prior}).image
-        fluxes = ndimage.sum_labels(image - image[distance > 15].mean(), labels, np.arange(1, count * count + 1))
-        errors = fluxes / (strengths * noise_in_psf) - 1
+    for prior in ("auto", "pixel", "gradient", "curvature"):
+        change = program(input=observed, psf=psf, entropy={"prior": prior}).image - observed
+        gained = ndimage.sum_labels(change - change[distance > 15].mean(), labels, np.arange(1, count * count + 1))
+        errors = gained / (strengths * noise_in_psf)
         print_row(prior, *(f"{errors[strengths == strength].mean():+.1%}" for strength in np.unique(strengths)))
 
 

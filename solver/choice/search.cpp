@@ -67,6 +67,15 @@ class Ladder {
     return knows_noise_ && closest > 2 ? first_alpha_ * std::pow(closest / 2, 0.75) : 0;
   }
 
+  /// At least 1: how many times the default tolerance the best trial was from its optimum when it was cut short.
+  [[nodiscard]] double unsettledness() const {
+    double worst = default_tolerance;
+    for (const JobSummary& summary : best()->second.summaries) {
+      for (const TileSummary& tile : summary.tiles) worst = std::max(worst, tile.distance);
+    }
+    return worst / default_tolerance;
+  }
+
   [[nodiscard]] bool ran_to_the_bottom() const { return best()->first == lowest_rung_; }
 
   /// The vertex of the parabola through the best rung and its neighbours.
@@ -119,7 +128,8 @@ class Ladder {
 };
 
 /// Where gradient and curvature come out nearly level, the choice lies between them. Rounding then cannot tip the
-/// result from one picture to the other. A tie leans to curvature, whose worst case is the milder.
+/// result from one picture to the other. A tie leans to curvature, whose worst case is the milder. Trials
+/// that were far from converged are believed less.
 void blend(const Ladder& best, const Ladder& next, EntropySettings& entropy) {
   if (best.prior() == Prior::pixel || next.prior() == Prior::pixel) return;
   const Ladder& gradient = best.prior() == Prior::gradient ? best : next;
@@ -127,7 +137,8 @@ void blend(const Ladder& best, const Ladder& next, EntropySettings& entropy) {
   const double rise = (gradient.least_risk().rise + curvature.least_risk().rise) / 2;
   if (!(rise > 0)) return;
   const double lead = (gradient.least_risk().fine_risk - curvature.least_risk().fine_risk) / rise;
-  const double share = std::clamp(0.6 + 1.5 * lead, 0.0, 1.0);
+  const double share =
+      std::clamp(0.65 + 1.6 * lead / std::max(gradient.unsettledness(), curvature.unsettledness()), 0.0, 1.0);
   entropy.prior = share > 0 ? Prior::curvature : Prior::gradient;
   entropy.alpha = std::pow(gradient.alpha(), 1 - share) * std::pow(curvature.alpha(), share);
   if (share > 0) entropy.second_order = share * share;

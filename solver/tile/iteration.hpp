@@ -172,7 +172,10 @@ struct Gradient {
     if (owned.has_row(site)) {
       const V moved = owned.along_row(site, image.slope * s[0] * rough_inverse(size + level), V(0.F));
       add_product(sums[products::movement], moved, moved);
-      const V fourth = moved * moved * (moved * moved);
+      V weighted = moved;
+      if constexpr (Entropy::peak_weight > 0)
+        weighted = moved + moved * (Entropy::peak_weight * size * rough_inverse(size + 100.F * level));
+      const V fourth = weighted * weighted * (weighted * weighted);
       add_product(sums[products::movement + 1], fourth, fourth);
     }
     return g[0];

@@ -21,6 +21,8 @@ MAXENT_INLINE int to_other_component(const Grid& grid, const Site& site) {
 
 class PixelEntropy {
  public:
+  static constexpr float peak_weight = 0;
+
   MAXENT_INLINE PixelEntropy(const Arena& arena, const Tile& tile)
       : grid_(arena.grid),
         roots_(arena.features.components == 2 ? tile.root() : nullptr),

@@ -100,6 +100,9 @@ struct Difference {
 template <int rank>
 class SmoothEntropy {
  public:
+  /// How much more a bright peak counts in the convergence test. Its shape settles last, and is most of the error.
+  static constexpr float peak_weight = 20;
+
   MAXENT_INLINE SmoothEntropy(const Arena& arena, const Tile& tile)
       : grid_(arena.grid),
         is_complex_(arena.features.components == 2),
