@@ -7,8 +7,8 @@
 namespace maxent::visual {
 namespace {
 
-constexpr int levels = 256;
-constexpr Colour no_value{70, 110, 60};
+/// A byte holds one of these levels of brightness, or else this number itself for NaN.
+constexpr int levels = 255;
 
 /// The picture's own pixels, not a copy. OpenCV has no read-only matrix.
 cv::Mat matrix(const Picture& picture) {
@@ -17,11 +17,31 @@ cv::Mat matrix(const Picture& picture) {
 
 cv::Scalar scalar(Colour colour) { return {1.0 * colour[0], 1.0 * colour[1], 1.0 * colour[2]}; }
 
-std::uint8_t level(float brightness) { return cv::saturate_cast<std::uint8_t>(brightness * (levels - 1)); }
+/// The curve is tabulated, since asinh at every pixel would take longer than a solve on a GPU.
+cv::Mat levels_of(const Image& plane, const Stretch& stretch) {
+  constexpr int steps = 1 << 15;
+  const double step = (stretch.high - stretch.low) / steps;
+  std::vector<std::uint8_t> table(steps + 2, levels);
+  for (int n = 0; n <= steps; ++n) {
+    table[n] = cv::saturate_cast<std::uint8_t>(stretch(static_cast<float>(stretch.low + n * step)) * (levels - 1));
+  }
+  cv::Mat result(static_cast<int>(plane.extent()[1]), static_cast<int>(plane.extent()[2]), CV_8UC1);
+  std::ranges::transform(plane.pixels(), result.data, [&, scale = 1 / step](float value) {
+    const double place = std::clamp<double>((value - stretch.low) * scale + 0.5, 0, steps);
+    return table[std::isnan(place) ? steps + 1 : static_cast<int>(place)];
+  });
+  return result;
+}
 
-Picture palette(ColourMap map) {
-  Picture colours(levels, 1);
-  for (int n = 0; n < levels; ++n) colours.pixels()[n].fill(static_cast<std::uint8_t>(n));
+std::vector<std::uint8_t> encode(const cv::Mat& pixels, const std::string& extension) {
+  std::vector<std::uint8_t> bytes;
+  if (!cv::imencode(extension, pixels, bytes)) throw std::runtime_error("cannot encode a picture as " + extension);
+  return bytes;
+}
+
+Picture palette(ColourMap map, Colour no_value) {
+  Picture colours(levels + 1, 1);
+  for (int n = 0; n < levels; ++n) colours.pixels()[n].fill(cv::saturate_cast<std::uint8_t>(255.0 * n / (levels - 1)));
   cv::Mat table = matrix(colours);
   if (map == ColourMap::blue_red) {
     // OpenCV has no diverging map with a neutral middle.
@@ -36,7 +56,20 @@ Picture palette(ColourMap map) {
   } else if (map != ColourMap::grey) {
     cv::applyColorMap(table.clone(), table, map == ColourMap::viridis ? cv::COLORMAP_VIRIDIS : cv::COLORMAP_INFERNO);
   }
+  colours.pixels()[levels] = no_value;
   return colours;
+}
+
+Picture coloured(std::span<const Image> planes, const Stretch& stretch, ColourMap map, Colour no_value) {
+  const bool is_rgb = planes.size() == 3;
+  const Picture colours = palette(is_rgb ? ColourMap::grey : map, no_value);
+  std::vector<cv::Mat> channels(3, levels_of(planes.front(), stretch));
+  if (is_rgb) channels = {levels_of(planes[2], stretch), levels_of(planes[1], stretch), channels.front()};
+  Picture picture(channels.front().cols, channels.front().rows);
+  cv::Mat all = matrix(picture);
+  cv::merge(channels, all);
+  cv::LUT(all, matrix(colours), all);
+  return picture;
 }
 
 }  // namespace
@@ -70,23 +103,23 @@ void Picture::write(const std::string& text, int left, int baseline, int width, 
 }
 
 std::vector<std::uint8_t> Picture::encoded(const std::string& extension) const {
-  std::vector<std::uint8_t> bytes;
-  if (!cv::imencode(extension, matrix(*this), bytes))
-    throw std::runtime_error("cannot encode a picture as " + extension);
-  return bytes;
+  return encode(matrix(*this), extension);
 }
 
 Picture render(std::span<const Image> planes, const Stretch& stretch, ColourMap map) {
-  const Extent extent = planes.front().extent();
-  const Picture colours = palette(map);
-  Picture picture(static_cast<int>(extent[2]), static_cast<int>(extent[1]), no_value);
-  const std::span<Colour> pixels = picture.pixels();
-  for (std::size_t n = 0; n < pixels.size(); ++n) {
-    const auto shown = [&](std::size_t plane) { return level(stretch(planes[plane].data()[n])); };
-    if (std::isnan(planes.front().data()[n])) continue;
-    pixels[n] = planes.size() == 3 ? Colour{shown(2), shown(1), shown(0)} : colours.pixels()[shown(0)];
-  }
-  return picture;
+  constexpr Colour dark_green{70, 110, 60};
+  return coloured(planes, stretch, map, dark_green);
+}
+
+std::vector<std::uint8_t> render_bitmap(std::span<const Image> planes, const Stretch& stretch, ColourMap map,
+                                        Colour no_value) {
+  if (planes.size() == 3) return coloured(planes, stretch, map, no_value).encoded(".bmp");
+  // OpenCV gives an 8-bit BMP a grey palette: after the headers, blue, green, red and a spare byte for each level.
+  constexpr int header_bytes = 54;
+  std::vector<std::uint8_t> bytes = encode(levels_of(planes.front(), stretch), ".bmp");
+  const Picture colours = palette(map, no_value);
+  for (int n = 0; n <= levels; ++n) std::ranges::copy(colours.pixels()[n], &bytes.at(header_bytes + 4 * n));
+  return bytes;
 }
 
 }  // namespace maxent::visual

@@ -46,4 +46,9 @@ class Picture {
 /// One plane through the colour map, or three as red, green and blue. NaN has a colour of its own.
 Picture render(std::span<const Image> planes, const Stretch& stretch, ColourMap map = ColourMap::grey);
 
+/// The same as a BMP file, which takes next to no time to encode or decode. One plane takes a byte a pixel, and NaN is
+/// shown in the colour `no_value`.
+std::vector<std::uint8_t> render_bitmap(std::span<const Image> planes, const Stretch& stretch, ColourMap map,
+                                        Colour no_value);
+
 }  // namespace maxent::visual
