@@ -85,6 +85,11 @@ std::string to_yaml(const Config& config) {
   return text;
 }
 
+std::string to_text(const std::vector<Value>& values, bool as_json) {
+  const Json json = json_values(values);
+  return as_json && json.is_string() ? json.dump(-1, ' ', false, Json::error_handler_t::replace) : flow_text(json);
+}
+
 std::vector<std::string> changed_keys(const Config& config) {
   std::vector<std::string> lines;
   for (const Key& key : config.schema().keys) {
@@ -94,7 +99,7 @@ std::vector<std::string> changed_keys(const Config& config) {
     for (Value& value : values) {
       if (auto* path = std::get_if<std::filesystem::path>(&value)) *path = path->filename();
     }
-    lines.push_back(std::string(key.name) + "=" + flow_text(json_values(values)));
+    lines.push_back(std::string(key.name) + "=" + to_text(values));
   }
   return lines;
 }

@@ -65,6 +65,11 @@ std::shared_ptr<const Psf> Files::psf(const std::string& identity, const std::fu
   return psf;
 }
 
+void Files::forget_unused_psfs() {
+  const std::scoped_lock lock(mutex_);
+  std::erase_if(psfs_, [](const auto& entry) { return entry.second.use_count() <= 1; });
+}
+
 formats::Dataset Files::create(formats::Description description) {
   return counted(formats::Dataset::like(std::move(description), room()));
 }

@@ -41,6 +41,8 @@ class Files {
 
   /// The PSF made earlier under this identity, or else a new one. One object means one transfer function.
   std::shared_ptr<const Psf> psf(const std::string& identity, const std::function<Psf()>& make);
+  /// Frees the PSFs that no job holds any more.
+  void forget_unused_psfs();
 
   /// Float32 zeros, within the same memory budget.
   formats::Dataset create(formats::Description description);

@@ -10,7 +10,17 @@ namespace {
 
 using config::Value;
 
-/// One value if all planes agree, else one a channel if that says it all, else one a plane.
+/// Whether the config leaves a key to be chosen for a plane.
+bool is_open(const Job& job, std::string_view key, Index plane) {
+  const auto word = [&](std::string_view name) {
+    return job.config.word(name, job.input.item(job.config, name, plane));
+  };
+  if (key == "noise.sigma" && (word("noise.variance") != "none" || word("noise.weight") != "none")) return false;
+  return word(key) == "auto" || word(key) == "chi2";
+}
+
+}  // namespace
+
 std::vector<Value> shortest_list(std::vector<Value> by_plane, const Layout& layout) {
   for (const std::string_view letters : {std::string_view(), Layout::channel_axes}) {
     std::vector<Value> list(layout.count(letters));
@@ -23,17 +33,6 @@ std::vector<Value> shortest_list(std::vector<Value> by_plane, const Layout& layo
   }
   return by_plane;
 }
-
-/// Whether the config leaves a key to be chosen for a plane.
-bool is_open(const Job& job, std::string_view key, Index plane) {
-  const auto word = [&](std::string_view name) {
-    return job.config.word(name, job.input.item(job.config, name, plane));
-  };
-  if (key == "noise.sigma" && (word("noise.variance") != "none" || word("noise.weight") != "none")) return false;
-  return word(key) == "auto" || word(key) == "chi2";
-}
-
-}  // namespace
 
 config::Config resolved_config(const Job& job, std::span<const Settings> used, const std::string& device) {
   const Layout& layout = job.input.layout;

@@ -24,6 +24,9 @@ Outcome outcome_of(const Job& job, Summary summary);
 /// planes differ, a key becomes a list.
 config::Config resolved_config(const Job& job, std::span<const Settings> used, const std::string& device);
 
+/// One value if all planes agree, else one a channel if that says it all, else one a plane.
+std::vector<config::Value> shortest_list(std::vector<config::Value> by_plane, const Layout& layout);
+
 struct FileSeconds {
   double read = 0;
   double write = 0;
