@@ -24,7 +24,7 @@ install_packages() {
 build_packages=(
   g++ cmake ninja-build xz-utils libfftw3-dev libfmt-dev libyaml-cpp-dev libcli11-dev nlohmann-json3-dev
   libtiff-dev libcfitsio-dev libpugixml-dev libjpeg-dev zlib1g-dev
-  libopencv-core-dev libopencv-imgproc-dev libopencv-imgcodecs-dev
+  libopencv-core-dev libopencv-imgproc-dev libopencv-imgcodecs-dev libcpp-httplib-dev pkg-config
 )
 
 # Installs a requirements file into .venv, and puts .venv first on the PATH.

@@ -31,6 +31,7 @@ struct Command {
 };
 
 Command run_command();
+Command tune_command();
 Command batch_command();
 Command simulate_command();
 Command psf_command();

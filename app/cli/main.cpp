@@ -35,8 +35,8 @@ ExitStatus run_program(int count, char** words) {
   program.set_version_flag("--version", build_description);
   program.require_subcommand(0, 1);
   ExitStatus status = ExitStatus::done;
-  for (const Command& command :
-       {run_command(), batch_command(), simulate_command(), psf_command(), convert_command(), info_command()}) {
+  for (const Command& command : {run_command(), tune_command(), batch_command(), simulate_command(), psf_command(),
+                                 convert_command(), info_command()}) {
     add_command(program, command, status);
   }
   try {

@@ -1,0 +1,1 @@
+maxent_test(tuner_test SOURCES tuner_test.cpp LIBRARIES maxent_tuner)
