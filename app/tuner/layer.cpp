@@ -79,9 +79,11 @@ Layer::Sample Layer::sample(const Box& box, Index bin) const {
   Image pixels({1, ceil_div(box.size[1], bin), ceil_div(box.size[2], bin)}, nothing);
   std::shared_lock lock(mutex_);
   if (!overview_ || overview_view_.box.origin[0] != box.origin[0]) return {std::move(pixels)};
-  const Index coarse = overview_view_.row_bin;
-  const Image overview = overview_->image();
+  const Index further = std::max<Index>(1, bin / overview_view_.row_bin);
+  const Index coarse = further * overview_view_.row_bin;
+  Image overview = overview_->image();
   lock.unlock();
+  if (further > 1) overview = binned(overview, {{}, overview.extent()}, further);
   for_each_pixel(pixels.extent(), [&](const Extent& at) {
     pixels(at) = overview(0, (box.origin[1] + at[1] * bin) / coarse, (box.origin[2] + at[2] * bin) / coarse);
   });

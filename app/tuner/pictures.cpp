@@ -41,12 +41,14 @@ std::vector<Image> sample_all(std::span<const std::shared_ptr<Layer>> layers, co
   return planes;
 }
 
-/// Binned pixels and colours add as sum / sqrt(count), so that noise stays at 1 sigma.
+/// Binned pixels and colours add as sum / sqrt(count), so that noise stays at 1 sigma. The noise of a
+/// transform is not independent from pixel to pixel, so there bins are means.
 std::string residual_bitmap(const Solution& solution, const Box& box, Index bin) {
   auto [total, noise_scale] = solution.residuals.front()->sample(box, bin);
   for (const Image& colour : sample_all(std::span(solution.residuals).subspan(1), box, bin)) {
     std::ranges::transform(total.pixels(), colour.pixels(), total.data(), std::plus());
   }
+  if (!solution.has_tiles()) noise_scale = 1;
   const double limit = residual_limit * noise_scale * std::sqrt(solution.residuals.size());
   return bitmap_of({&total, 1}, {.low = -limit, .high = limit}, visual::ColourMap::blue_red);
 }
@@ -62,7 +64,9 @@ std::string psf_bitmap(const Solution& solution) {
   projection.take(pixels);
   const Image flat = projection.image();
   const double peak = std::ranges::max(flat.pixels());
-  return bitmap_of({&flat, 1}, {visual::Curve::log, 0, peak, peak / 1000}, visual::ColourMap::inferno);
+  return bitmap_of({&flat, 1},
+                   {solution.has_tiles() ? visual::Curve::log : visual::Curve::linear, 0, peak, peak / 1000},
+                   visual::ColourMap::inferno);
 }
 
 }  // namespace

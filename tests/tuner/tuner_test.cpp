@@ -85,7 +85,7 @@ TEST(Layer, AWideViewComesFromTheOverview) {
   EXPECT_EQ(layer.held_pixels(), 0);
   EXPECT_EQ(sample.pixels(0, 4, 2), 7);
   EXPECT_TRUE(std::isnan(sample.pixels(0, 4, 3)));
-  EXPECT_EQ(sample.noise_scale, 1.0 / 8);
+  EXPECT_EQ(sample.noise_scale, 1.0 / 16);
 }
 
 TEST(CarriedOver, TakesOnlyWhatStillApplies) {

@@ -76,7 +76,8 @@ export class Display {
       for (const update of this.#updates) update();
       this.changed();
     };
-    const holder = element("span", { className: "together" }, element("span", { className: "faint" }, AXIS_NAMES[name]));
+    const title = element("span", { className: "faint" }, AXIS_NAMES[name]);
+    const holder = element("span", { className: "together" }, title);
     holder.dataset.axis = name;
     if (count <= MOST_BUTTONS) {
       const words = Array.from({ length: count }, (_, n) => (labels[n] ? `${n} ${labels[n]}` : String(n)));

@@ -58,8 +58,8 @@ export function makeHeader(job, settings, accept) {
 
     const left = byId("left");
     const option = left.querySelector("[value=pinned]");
-    const used = state.pinned?.used ?? {};
-    const label = used["entropy.alpha"] ? `Pinned: ${used["entropy.prior"]}, α ${format(used["entropy.alpha"], 3)}` : "Pinned";
+    const { "entropy.alpha": alpha, "entropy.prior": prior } = state.pinned?.used ?? {};
+    const label = alpha ? `Pinned: ${prior}, α ${format(alpha, 3)}` : "Pinned";
     if (option.text !== label) option.text = label;
     option.disabled = !state.pinned;
     if (Boolean(state.pinned) !== Boolean(shown?.pinned)) left.value = state.pinned ? "pinned" : "input";

@@ -84,7 +84,7 @@ function refreshProbes() {
   const { x, width } = visible();
   const row = cursor && [{ x, y: cursor.y }, { x: x + width - 1, y: cursor.y }];
   showReadout(display.z, cursor, job, state.picture);
-  showProfile(display.z, line ?? row, state.picture);
+  showProfile(display.z, line ?? row, state.fit?.beam_pixels ?? 1, state.picture);
   byId("draw-line").ariaPressed = viewer.isDrawingLine;
   byId("draw-line").textContent = line ? "Remove the line" : "Draw a line";
 }
@@ -107,7 +107,10 @@ function connectViewer() {
   };
   onClick("fit", () => camera.fit());
   onClick("actual", () => camera.moveTo(camera.x, camera.y, 1 / devicePixelRatio));
-  onClick("draw-line", () => Object.assign(viewer, { isDrawingLine: !viewer.line && !viewer.isDrawingLine, line: null }));
+  onClick("draw-line", () => {
+    viewer.isDrawingLine = !viewer.line && !viewer.isDrawingLine;
+    viewer.line = null;
+  });
   byId("left").onchange = byId("right").onchange = refresh;
   byId("strip").onpointerover = byId("strip").onpointerleave = ({ type }) => {
     viewer.outline = type === "pointerover" ? state.strip?.box : null;

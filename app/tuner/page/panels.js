@@ -57,7 +57,7 @@ export const showTiles = newest(async (job, visible, tolerance, stamp) => {
   }
   Object.assign(context, { globalAlpha: 1, lineWidth: 1 / zoom, strokeStyle: colour("ink") });
   context.strokeRect(visible.x, visible.y, visible.width, visible.height);
-  byId("tile-count").textContent = tiles.length ? `${tiles.filter((tile) => tile[5]).length}/${tiles.length}` : "";
+  byId("tile-count").textContent = tiles.length ? `${tiles.filter((tile) => tile[5]).length} done` : "";
 
   const series = [{ points: distances, ink: "result", dots: distances.length < 20 ? 3 : 0 }];
   plot(byId("convergence"), series, { logY: true, level: tolerance ?? undefined, label: "tolerance" });
@@ -67,13 +67,14 @@ export const showTiles = newest(async (job, visible, tolerance, stamp) => {
 const valuesAlong = (z, [from, to]) => get("profile", { z, x0: from.x, y0: from.y, x1: to.x, y1: to.y });
 
 /** With no line drawn, the profile follows the cursor's row. */
-export const showProfile = newest(async (z, line, stamp) => {
+export const showProfile = newest(async (z, line, beamPixels, stamp) => {
   const values = line ? await valuesAlong(z, line) : {};
   const series = ["input", "pinned", "result"].filter((layer) => layer in values).map((layer) => {
     const [from, to] = line;
     const colours = values[layer];
     const step = Math.hypot(to.x - from.x, to.y - from.y) / Math.max(1, colours[0].length - 1);
-    return { ink: layer, points: colours[0].map((_, n) => [n * step, mean(colours.map((one) => one[n]))]) };
+    const height = (n) => mean(colours.map((one) => one[n] && one[n] * (layer === "input" ? 1 : beamPixels)));
+    return { ink: layer, points: colours[0].map((_, n) => [n * step, height(n)]) };
   });
   plot(byId("profile"), series, { empty: "Point at the image, or draw a line" });
 });

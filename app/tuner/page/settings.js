@@ -11,6 +11,7 @@ const BLUR_ONLY = /^(psf\.|background|entropy\.icf|noise\.(?!sigma))/;
 const around = (factor) => (value) => logarithmic(value / factor, value * factor);
 const fromZero = (least) => (value) => linear(0, Math.max(least, 2 * value));
 const hasModel = (state) => state.given["psf.model"] !== "none";
+const isMoffat = (state) => state.given["psf.model"] === "moffat";
 const noiseModel = (state) => state.used["noise.model"] ?? state.given["noise.model"];
 const isGaussian = (state) => noiseModel(state) === "gaussian";
 const isPoisson = (state) => noiseModel(state) === "poisson";
@@ -27,7 +28,7 @@ function layout(sky) {
     PSF: {
       "psf.model": { label: "Model", applies: hasModel },
       "psf.fwhm": { label: "Width (FWHM)", scale: around(2), applies: hasModel },
-      "psf.beta": { label: "Beta", scale: () => logarithmic(1.5, 100), applies: (s) => s.given["psf.model"] === "moffat" },
+      "psf.beta": { label: "Beta", scale: () => logarithmic(1.5, 100), applies: isMoffat },
     },
     Noise: {
       "noise.model": { label: "Model" },
@@ -105,7 +106,9 @@ export class Settings {
       this.#heldPriors.add(plane);
       return { "entropy.prior": used["entropy.prior"] };
     }
-    if (key === "entropy.alpha" && text === "auto" && this.#heldPriors.delete(plane)) return { "entropy.prior": "auto" };
+    if (key === "entropy.alpha" && text === "auto" && this.#heldPriors.delete(plane)) {
+      return { "entropy.prior": "auto" };
+    }
     if (key === "entropy.prior") {
       this.#heldPriors.delete(plane);
       return isNumber("entropy.alpha") && text !== used[key] ? { "entropy.alpha": "auto" } : {};

@@ -14,7 +14,8 @@ export function makeStrip(job, choose) {
       const canvas = element("canvas");
       paint(canvas, bitmaps[trial], job);
       const text = format(alpha, 3);
-      const properties = { ariaPressed: trial === present, title: `χ²/N ${chi2.toFixed(3)}`, onclick: () => choose(text) };
+      const title = `χ²/N ${chi2.toFixed(3)}`;
+      const properties = { ariaPressed: trial === present, title, onclick: () => choose(text) };
       return element("button", properties, canvas, element("span", {}, `α ${text}`));
     });
     byId("strip").replaceChildren(...buttons);
