@@ -12,7 +12,8 @@ namespace {
 
 using namespace std::chrono_literals;
 
-/// Work that the view does not need waits this long after a change, so that it never stands in the way of a drag.
+/// Work that the view does not need waits this long after a change or its picture, so that it never stands in the way
+/// of a drag.
 constexpr auto pause = 250ms;
 constexpr auto news_interval = 100ms;
 
@@ -34,6 +35,21 @@ class Unlocked {
 
  private:
   std::unique_lock<std::mutex>& lock_;
+};
+
+/// The solver asks whether to stop only between iterations, and not while it scans a whole plane.
+class Interruptible final : public Source {
+ public:
+  Interruptible(SourcePointer source, const std::atomic<bool>& stop) : source_(std::move(source)), stop_(stop) {}
+  [[nodiscard]] Extent extent() const override { return source_->extent(); }
+  void read(const Box& box, float* pixels, const Pitch& pitch) const override {
+    if (stop_) throw Cancelled();
+    source_->read(box, pixels, pitch);
+  }
+
+ private:
+  SourcePointer source_;
+  const std::atomic<bool>& stop_;
 };
 
 /// The mean chi-squared and the most iterations of the planes that are shown.
@@ -166,7 +182,8 @@ Summary Session::solve(Lock& lock, Activity activity, std::span<const Problem> p
 
 Choice Session::choose(Lock& lock, Activity activity, const Question& question) {
   if (!choices_.find(question)) {
-    const Problem problem = question.problem();
+    Problem problem = question.problem();
+    for (Plane& plane : problem.planes) plane.data = std::make_shared<Interruptible>(plane.data, is_interrupted_);
     choices_.remember(question, solve(lock, activity, {&problem, 1}).problems.front());
   }
   const Choice choice = choices_.find(question).value();
@@ -221,6 +238,7 @@ void Session::solve_region(Lock& lock, Activity activity, const Box& region) {
   state_.fit->seconds = stopwatch.seconds();
   ++state_.picture;
   state_.drawn = state_.revision;
+  last_touch_ = Clock::now();
   if (activity == Activity::solving)
     seconds_a_pixel_ = summary.solve_seconds / static_cast<double>(volume(region.size));
   publish();
