@@ -28,9 +28,11 @@ const config::Schema& control_schema() {
   static const config::Schema schema = [] {
     config::Schema controls;
     for (const std::string_view name :
-         {"entropy.alpha", "entropy.prior", "entropy.icf", "entropy.default", "entropy.signed", "psf.model", "psf.fwhm",
-          "psf.beta", "noise.model", "noise.sigma", "noise.gain", "noise.offset", "noise.read_noise", "background",
-          "solver.tolerance", "solver.max_iterations"}) {
+         {"entropy.alpha", "entropy.prior",    "entropy.icf", "entropy.default",  "entropy.signed",
+          "psf.model",     "psf.fwhm",         "psf.beta",    "psf.obscuration",  "psf.diameter",
+          "psf.length",    "psf.angle",        "psf.na",      "psf.wavelength",   "psf.pinhole",
+          "psf.depth",     "psf.sampling",     "noise.model", "noise.sigma",      "noise.gain",
+          "noise.offset",  "noise.read_noise", "background",  "solver.tolerance", "solver.max_iterations"}) {
       config::Key& key = controls.keys.emplace_back(config::reconstruction_schema().at(name));
       key.kinds &= ~(config::file_read | config::file_written | config::per_channel);
     }

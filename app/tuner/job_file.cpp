@@ -29,6 +29,7 @@ std::string with_key(std::string text, const config::Key& key, const Config& sav
   YamlPlace place{std::string(key.section()), std::nullopt, std::string(key.leaf())};
   if (tuned.schema().file_of(key.section()) == nullptr)
     return with_value(text, place, text_of(values, folder, as_json));
+  place.may_be_file = true;
   for (std::size_t item = 0; item < values.size(); ++item) {
     place.item = item;
     if (values[item] != saved.value(key.name, item)) {

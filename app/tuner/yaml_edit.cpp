@@ -38,8 +38,12 @@ class Editor {
     if (const auto dotted = find_entry(root, place.section + "." + place.leaf)) return replace(root, *dotted, value);
 
     const auto section = find_entry(root, place.section);
-    if (section && section->value.IsSequence()) return put(section->value[place.item.value_or(0)], place.leaf, value);
-    if (section && section->value.IsMap()) return put(section->value, place.leaf, value);
+    if (section) {
+      const bool is_list = section->value.IsSequence();
+      const YAML::Node held = is_list ? section->value[place.item.value_or(0)] : section->value;
+      if (held.IsMap()) return put(held, place.leaf, value);
+      if (place.may_be_file) return expand(held, is_flow(is_list ? section->value : root), pair(place.leaf, value));
+    }
     if (is_flow(root)) return put(root, place.section, "{" + pair(place.leaf, value) + "}");
 
     const std::string indent(root.begin()->first.Mark().column, ' ');
@@ -74,7 +78,7 @@ class Editor {
       }
       if (letter == '\n' && depth == 0) break;
       if (std::isspace(static_cast<unsigned char>(letter)) != 0) continue;
-      if (in_flow && depth == 0 && (letter == ',' || letter == '}')) break;
+      if (in_flow && depth == 0 && (letter == ',' || letter == '}' || letter == ']')) break;
       if (starts_item && (letter == '"' || letter == '\'')) at = std::min(text_.find(letter, at + 1), text_.size() - 1);
       if (starts_item && (letter == '[' || letter == '{')) ++depth;
       if (is_bracketed && (letter == ']' || letter == '}')) --depth;
@@ -100,6 +104,17 @@ class Editor {
     if (const auto entry = find_entry(map, key)) return replace(map, *entry, value);
     if (!is_flow(map)) return append(map, pair(key, value));
     text_.insert(text_.find('{', map.Mark().pos) + 1, pair(key, value) + (map.size() > 0 ? ", " : ""));
+  }
+
+  /// From "star.fits" to "{file: star.fits, ADDED}".
+  void expand(const YAML::Node& file, bool in_flow, const std::string& added) {
+    const std::size_t start = file.Mark().pos;
+    const std::size_t length = value_end(start, in_flow) - start;
+    YAML::Emitter name;
+    name << YAML::DoubleQuoted << file.Scalar();
+    const bool needs_quotes = file.Scalar().find_first_of(",[]{}?") != std::string::npos;
+    const std::string written = needs_quotes ? name.c_str() : text_.substr(start, length);
+    text_.replace(start, length, "{" + pair("file", written) + ", " + added + "}");
   }
 
   void append(const YAML::Node& map, const std::string& line) {

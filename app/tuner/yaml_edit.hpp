@@ -10,6 +10,7 @@ struct YamlPlace {
   std::string section;              ///< empty at the top level
   std::optional<std::size_t> item;  ///< where the section is a list of maps
   std::string leaf;
+  bool may_be_file = false;  ///< a scalar in place of the map is short for its key `file`
 };
 
 /// `value` is flow text. A missing key or section is added. A value with an anchor, or a section that is an alias, is

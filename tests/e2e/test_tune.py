@@ -119,6 +119,16 @@ def test_a_slice_of_a_volume(maxent):
         assert_shows(screen(tuner), run_saved(maxent)[2])
 
 
+def test_the_width_of_a_psf_file_with_oversampling(maxent):
+    np.save(maxent.folder / "star.npy", gaussian(2.6, 10))
+    with start(maxent, JOB.replace("{model: gaussian, fwhm: 3}", "star.npy") + "oversample: 2\n") as tuner:
+        change(tuner, psf__sampling=2.2)
+        solved(tuner)
+        tuner.post("save")
+        assert "psf: {file: star.npy, sampling: 2.2}\n" in (maxent.folder / "job.yaml").read_text()
+        assert_shows(screen(tuner), run_saved(maxent).reshape(40, 2, 52, 2).mean((1, 3)))
+
+
 def test_fourier_samples(maxent):
     samples = np.fft.fftshift(np.fft.fft2(np.fft.ifftshift(observed()), norm="ortho")).astype(np.complex64)
     with start(maxent, JOB.replace("psf: {model: gaussian, fwhm: 3}", "measurement: fourier"), samples) as tuner:

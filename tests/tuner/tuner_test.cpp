@@ -50,6 +50,12 @@ TEST(YamlEdit, ReachesOnePsfOfAList) {
             "psf:\n  - {fwhm: 2}\n  - model: moffat\n    fwhm: [4,5]\n");
 }
 
+TEST(YamlEdit, SpellsOutAPsfFile) {
+  const auto sampled = [](const std::string& text) { return with_value(text, {"psf", 1, "sampling", true}, "2"); };
+  EXPECT_EQ(sampled("psf: a.fits[SCI,2] # star\n"), "psf: {file: \"a.fits[SCI,2]\", sampling: 2} # star\n");
+  EXPECT_EQ(sampled("psf: [a.tif, b.tif]\n"), "psf: [a.tif, {file: b.tif, sampling: 2}]\n");
+}
+
 void fill(Layer& layer, const Box& box, float value) {
   layer.write(box, Image(box.size, value).data(), dense(box.size));
 }

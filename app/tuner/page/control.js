@@ -22,7 +22,8 @@ export class Control {
   #isHeld = false;
 
   /**
-   * `schema` comes from the program. `look` has the label and, for a slider, `scale(value)`.
+   * `schema` comes from the program. `look` has the label and, for a slider, `scale(value)` and the
+   * value at which it is to `rest` while there is no number.
    * `send(text, isDragging)` asks for a change, and `revert()` for the file's value.
    */
   constructor(schema, look, send, revert) {
@@ -35,7 +36,8 @@ export class Control {
     this.root = element("div", { className: "control" }, row);
     this.root.dataset.key = key;
 
-    const words = schema.words.filter((word) => word !== "none").concat(schema.boolean ? ["true", "false"] : []);
+    const named = look.words ?? schema.words.filter((word) => word !== "none");
+    const words = named.concat(schema.boolean ? ["true", "false"] : []);
     const buttons = element("span", { className: "segments" });
     this.press = segments(buttons, words, (word) => send(word));
     if (schema.number) {
@@ -98,7 +100,7 @@ export class Control {
       this.field.value = given.file ?? (value === undefined ? "" : format(value, isOpen ? 3 : 6));
       this.field.title = given.file ?? "";
     }
-    if (this.slider && !this.#isHeld) this.#placeSlider(value, automatic, subject);
+    if (this.slider && !this.#isHeld) this.#placeSlider(value ?? this.look.rest, automatic, subject);
   }
 
   #placeSlider(value, automatic, subject) {

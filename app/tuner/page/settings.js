@@ -10,8 +10,14 @@ const BLUR_ONLY = /^(psf\.|background|entropy\.icf|noise\.(?!sigma))/;
 
 const around = (factor) => (value) => logarithmic(value / factor, value * factor);
 const fromZero = (least) => (value) => linear(0, Math.max(least, 2 * value));
-const hasModel = (state) => state.given["psf.model"] !== "none";
-const isMoffat = (state) => state.given["psf.model"] === "moffat";
+const between = (low, high) => () => linear(low, high);
+const models = (...names) => (state) => names.includes(state.given["psf.model"]);
+/** These can stand in for each other, since each has a width. */
+const PROFILES = ["gaussian", "moffat", "airy"];
+const isProfile = models(...PROFILES);
+const isMicroscope = models("widefield", "confocal");
+const isElongated = (state) => models("motion")(state) || Array.isArray(state.given["psf.fwhm"]);
+const isFile = (state) => state.given["psf.file"] !== "none";
 const noiseModel = (state) => state.used["noise.model"] ?? state.given["noise.model"];
 const isGaussian = (state) => noiseModel(state) === "gaussian";
 const isPoisson = (state) => noiseModel(state) === "poisson";
@@ -26,9 +32,18 @@ function layout(sky) {
       "entropy.icf": { label: "ICF width", scale: fromZero(4) },
     },
     PSF: {
-      "psf.model": { label: "Model", applies: hasModel },
-      "psf.fwhm": { label: "Width (FWHM)", scale: around(2), applies: hasModel },
-      "psf.beta": { label: "Beta", scale: () => logarithmic(1.5, 100), applies: isMoffat },
+      "psf.model": { label: "Model", words: PROFILES, applies: isProfile },
+      "psf.fwhm": { label: "Width (FWHM)", scale: around(2), applies: isProfile },
+      "psf.beta": { label: "Beta", scale: () => logarithmic(1.5, 100), rest: 3, applies: models("moffat") },
+      "psf.obscuration": { label: "Obscuration", scale: between(0, 0.9), applies: models("airy") },
+      "psf.diameter": { label: "Diameter", scale: around(2), applies: models("disc") },
+      "psf.length": { label: "Length", scale: around(2), applies: models("motion") },
+      "psf.angle": { label: "Angle", scale: (angle) => linear(angle - 90, angle + 90), applies: isElongated },
+      "psf.na": { label: "NA", scale: around(1.4), applies: isMicroscope },
+      "psf.wavelength": { label: "Emission, nm", scale: around(1.4), applies: isMicroscope },
+      "psf.pinhole": { label: "Pinhole, AU", scale: around(4), applies: models("confocal") },
+      "psf.depth": { label: "Depth, µm", scale: fromZero(20), applies: (state) => state.given["psf.depth"] !== "none" },
+      "psf.sampling": { label: "Sampling", scale: around(1.5), rest: 1, ends: ["wider", "narrower"], applies: isFile },
     },
     Noise: {
       "noise.model": { label: "Model" },
@@ -81,7 +96,9 @@ export class Settings {
     if (state.drawn >= this.#awaited) this.#wake();
     if (this.#isSending) return;
     const file = state.given["psf.file"].file;
-    this.psfHint.textContent = file ? `From ${file}. A model PSF has a width to tune.` : "";
+    const model = state.given["psf.model"];
+    const source = file ?? (model === "none" ? "Measured from stars" : `The ${model} model`);
+    this.psfHint.textContent = isProfile(state) ? "" : source;
     if (state.failure?.key) this.#showError(state.failure);
     for (const [key, control] of this.#controls) {
       const isAlpha = key === "entropy.alpha";
@@ -113,7 +130,7 @@ export class Settings {
       this.#heldPriors.delete(plane);
       return isNumber("entropy.alpha") && text !== used[key] ? { "entropy.alpha": "auto" } : {};
     }
-    if (key === "psf.model" && text !== "moffat") return { "psf.beta": "auto" };
+    if (key === "psf.model" && text !== given[key]) return { "psf.beta": "auto", "psf.obscuration": "0" };
     if (key !== "noise.model" || text === used[key]) return {};
     return Object.fromEntries(NOISE_NUMBERS.filter(isNumber).map((name) => [name, "auto"]));
   }
@@ -136,7 +153,11 @@ export class Settings {
 
   /** Keys that depend on each other go back together. */
   #revert(key) {
-    const together = [["entropy.alpha", "entropy.prior"], ["noise.model", ...NOISE_NUMBERS], ["psf.model", "psf.beta"]];
+    const together = [
+      ["entropy.alpha", "entropy.prior"],
+      ["noise.model", ...NOISE_NUMBERS],
+      ["psf.model", "psf.beta", "psf.obscuration"],
+    ];
     const isLeader = (keys) => keys[0] === key || (key === "entropy.prior" && keys.includes(key));
     const keys = together.find(isLeader) ?? [key];
     this.#ask("revert", Object.fromEntries(keys.map((name) => [name, ""])), key);
