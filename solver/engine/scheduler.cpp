@@ -14,6 +14,8 @@ namespace {
 /// Pinned memory is slow to allocate, and beyond this many floats a larger transfer is no faster.
 constexpr Index staged_floats = Index{1} << 19;
 
+constexpr Index busy_pixels = 6'000'000;
+
 /// The tasks of one run, shared by all workers.
 class SharedQueue {
  public:
@@ -136,9 +138,11 @@ Scheduler::Team& Scheduler::team_for(Device& device, const ArenaKind& kind, Inde
   const Allocation wanted = allocation_on(device, kind, tiles, responses, kind.path == Path::fused);
   const auto serves = [&](const Team& team) {
     const Allocation& has = team.allocation;
-    // cuFFT's bits may depend on the batch, so only an arena of the very size gives the same result.
+    // cuFFT's bits may depend on the batch, so only an arena of the very size gives the same result. Otherwise one
+    // that keeps the device busy will do: a larger one would take longer to make than it saved.
+    const bool is_busy = Index{has.workers} * has.size.slots * kind.grid().size() >= busy_pixels;
     const bool enough =
-        kind.path == Path::fused ? has.size.slots >= wanted.size.slots : has.size.slots == wanted.size.slots;
+        kind.path == Path::fused ? is_busy || has.size.slots >= wanted.size.slots : has.size.slots == wanted.size.slots;
     return team.kind == kind && enough && has.workers >= wanted.workers && has.threads_each >= wanted.threads_each &&
            has.size.transfers >= std::min<Index>(responses, has.size.slots * (kind.output_filter ? 2 : 1));
   };

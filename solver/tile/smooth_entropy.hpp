@@ -101,7 +101,8 @@ template <int rank>
 class SmoothEntropy {
  public:
   /// How much more a bright peak counts in the convergence test. Its shape settles last, and is most of the error.
-  static constexpr float peak_weight = 20;
+  /// In a volume it would take thousands of iterations, along the frequencies that a microscope does not pass.
+  static constexpr float peak_weight = rank == 2 ? 20 : 0;
 
   MAXENT_INLINE SmoothEntropy(const Arena& arena, const Tile& tile)
       : grid_(arena.grid),
