@@ -154,7 +154,7 @@ Summary Solver::reconstruct_plain(std::span<const Problem> problems, const Obser
     searches.push_back({&formulation.settings, [&formulation] { return formulation.make_judge(); },
                         std::min(sample_pixels, volume(planes.front().data->extent()) * std::ssize(planes)),
                         entropy.prior ? std::vector{*entropy.prior} : formulation.priors(),
-                        &summary.problems[index].notes});
+                        &summary.problems[index].notes, formulation.least_curvature()});
   }
   run_searches(scheduler, searches, relay.listener(Progress::Stage::choosing));
 

@@ -130,7 +130,7 @@ class Ladder {
 /// Where gradient and curvature come out nearly level, the choice lies between them. Rounding then cannot tip the
 /// result from one picture to the other. A tie leans to curvature, whose worst case is the milder. Trials
 /// that were far from converged are believed less.
-void blend(const Ladder& best, const Ladder& next, EntropySettings& entropy) {
+void blend(const Ladder& best, const Ladder& next, double least_share, EntropySettings& entropy) {
   if (best.prior() == Prior::pixel || next.prior() == Prior::pixel) return;
   const Ladder& gradient = best.prior() == Prior::gradient ? best : next;
   const Ladder& curvature = best.prior() == Prior::gradient ? next : best;
@@ -138,7 +138,7 @@ void blend(const Ladder& best, const Ladder& next, EntropySettings& entropy) {
   if (!(rise > 0)) return;
   const double lead = (gradient.least_risk().fine_risk - curvature.least_risk().fine_risk) / rise;
   const double share =
-      std::clamp(0.65 + 1.6 * lead / std::max(gradient.unsettledness(), curvature.unsettledness()), 0.0, 1.0);
+      std::clamp(0.65 + 1.6 * lead / std::max(gradient.unsettledness(), curvature.unsettledness()), least_share, 1.0);
   entropy.prior = share > 0 ? Prior::curvature : Prior::gradient;
   entropy.alpha = std::pow(gradient.alpha(), 1 - share) * std::pow(curvature.alpha(), share);
   if (share > 0) entropy.second_order = share * share;
@@ -199,7 +199,7 @@ class Climb {
     }
     if (entropy.alpha) return;
     entropy.alpha = ladder.alpha();
-    if (ladders_.size() > 1) blend(ladder, *std::next(ladders_.begin()), entropy);
+    if (ladders_.size() > 1) blend(ladder, *std::next(ladders_.begin()), search_.least_curvature, entropy);
     if (!ladder.ran_to_the_bottom()) return;
     search_.notes->emplace_back(
         "A plausible image does not fit the data, so alpha is the least that was tried, and the result may ring. "

@@ -41,6 +41,7 @@ struct Search {
   Index sample_pixels = 0;
   std::vector<Prior> priors;
   std::vector<std::string>* notes = nullptr;
+  double least_curvature = 0;  ///< from 0 to 1: how far from `gradient` towards `curvature` the choice must lie
 };
 
 /// The trials of all searches share each round's batch.

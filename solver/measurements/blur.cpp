@@ -28,10 +28,18 @@ class Blur final : public Formulation {
     if (!is_all_given) blocks_ = scan(planes_);
     const Survey found = survey(planes_, blocks_);
     typical = found.typical;
+    peak_ = found.brightest_light - typical.median_light;
     if (!settings.noise.saturation) settings.noise.saturation = find_saturation(planes_, blocks_);
     settings.noise = estimate_noise(settings.noise, found, patterns.front().instrument.response->kernel);
     choose_sign_and_floor(settings, found);
     if (!settings.tolerance) settings.tolerance = automatic_tolerance(settings, typical);
+  }
+
+  /// The gradient entropy draws a very bright star into a spike, at scales too fine for the risk to see.
+  [[nodiscard]] double least_curvature() const override {
+    if (planes_.front().data->extent()[0] > 1) return 0;
+    const double usual = std::max(typical.mean_absolute_light, typical_noise(settings, typical) / typical.exposure);
+    return std::clamp(std::log2(std::max(peak_ / usual, 1.0) / 15) / 2, 0.0, 1.0);
   }
 
   [[nodiscard]] std::unique_ptr<Judge> make_judge() const override {
@@ -69,6 +77,7 @@ class Blur final : public Formulation {
  private:
   std::span<const Plane> planes_;
   std::vector<BlockStatistics> blocks_;
+  double peak_ = 0;  ///< above the median
 };
 
 }  // namespace

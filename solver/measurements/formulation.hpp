@@ -15,7 +15,11 @@ class Formulation {
   /// Makes the choices that need solves of their own. Unlike `calibrate`, it runs for one problem at a time.
   virtual void pilot(Scheduler& /*scheduler*/, const JobListener& /*listener*/) {}
   /// The priors worth trying when none is given.
-  [[nodiscard]] virtual std::vector<Prior> priors() const { return {Prior::gradient, Prior::curvature}; }
+  [[nodiscard]] virtual std::vector<Prior> priors() const {
+    if (least_curvature() >= 1) return {Prior::curvature};
+    return {Prior::gradient, Prior::curvature};
+  }
+  [[nodiscard]] virtual double least_curvature() const { return 0; }
   [[nodiscard]] virtual std::unique_ptr<Judge> make_judge() const = 0;
   /// After the jobs are solved: writes whatever they did not, and adds the planes and any notes to the summary.
   virtual void conclude(std::span<const JobSummary> solved, ProblemSummary& summary) = 0;
