@@ -200,6 +200,10 @@ class Climb {
     if (entropy.alpha) return;
     entropy.alpha = ladder.alpha();
     if (ladders_.size() > 1) blend(ladder, *std::next(ladders_.begin()), search_.least_curvature, entropy);
+    // The risk is as blind to a bright star's spike when it ranks values of alpha.
+    constexpr double least_alpha_for_stars = 0.026;
+    if (entropy.prior != Prior::pixel)
+      entropy.alpha = std::max(*entropy.alpha, least_alpha_for_stars * search_.least_curvature);
     if (!ladder.ran_to_the_bottom()) return;
     search_.notes->emplace_back(
         "A plausible image does not fit the data, so alpha is the least that was tried, and the result may ring. "
