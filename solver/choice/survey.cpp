@@ -115,7 +115,8 @@ std::vector<Block> spread_over(const BlockGrid& grid, Index count) {
   count = std::min(count, grid.size());
   for (Index run = 0; run < count; ++run) {
     const Index first = run * grid.size() / count;
-    const auto length = static_cast<double>((run + 1) * grid.size() / count - first);
+    const Index end = (run + 1) * grid.size() / count;
+    const auto length = static_cast<double>(end - first);
     blocks.push_back(
         grid[first + static_cast<Index>(length * std::fmod(static_cast<double>(run) * std::numbers::phi, 1))]);
   }

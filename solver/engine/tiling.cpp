@@ -115,7 +115,8 @@ Tiling plan_tiling(const TilingRequest& request, const Backend& backend, Index b
     least_bytes = std::min(least_bytes, bytes);
     if (bytes > budget) return;
     // Workers that memory cannot hold share a tile instead, which is less efficient.
-    const double idle = std::max(0.0, 1 - static_cast<double>(budget / bytes) / crew.workers);
+    const Index held = budget / bytes;
+    const double idle = std::max(0.0, 1 - static_cast<double>(held) / crew.workers);
     if (time * (1 + 0.6 * idle) < best.time) best = {kind, counts, time * (1 + 0.6 * idle)};
   };
 

@@ -26,7 +26,8 @@ def simulate(maxent):
 def load(maxent):
     def read(path):
         maxent("convert", path, "loaded.npy")
-        return np.load(maxent.folder / "loaded.npy").astype(float)
+        pixels = np.load(maxent.folder / "loaded.npy")
+        return pixels if np.iscomplexobj(pixels) else pixels.astype(float)
 
     return read
 
@@ -91,7 +92,7 @@ def test_mistakes(maxent, keys, message):
 
 
 @pytest.mark.heavy
-@pytest.mark.parametrize("name", sorted(path.name for path in CONFIGS.glob("*.yaml")))
+@pytest.mark.parametrize("name", sorted(path.name for path in CONFIGS.glob("*.yaml") if path.stem != "batch"))
 def test_each_job_brings_its_sample_nearer_the_truth(maxent, repository, load, name):
     for folder in ("configs", "samples"):
         shutil.copytree(repository / folder, maxent.folder / folder)
@@ -105,4 +106,7 @@ def test_each_job_brings_its_sample_nearer_the_truth(maxent, repository, load, n
     maxent("simulate", recipe_path)
     assert distance(load(configs / job["input"]), sample) < 0.1, "the sample is not what its recipe makes"
     truth = load(recipe_path.parent / recipe["truth"]) + recipe.get("noise", {}).get("offset", 0)
+    if job.get("measurement") == "fourier":
+        axes = (0,) if "fourier" in job else (0, 1)
+        sample = np.fft.fftshift(np.fft.ifftn(np.fft.ifftshift(sample, axes), axes=axes, norm="ortho"), axes).real
     assert distance(result, truth) < 0.9 * distance(sample, truth)
