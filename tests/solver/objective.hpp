@@ -64,8 +64,8 @@ class Objective {
   /// The weighted mean square, over one window, of the difference of these orders along z, y and x.
   [[nodiscard]] double mean_square(const std::vector<double>& root, const Extent& corner, const Extent& orders) const {
     const bool is_plane = domain_[0] == 1;
-    const std::vector<std::vector<double>> taps{{1}, {-1, 1}, {1, -2, 1}};
-    const std::vector<std::vector<double>> weights{{0.25, 0.5, 0.25}, {0.5, 0.5}, {1}};
+    static const std::vector<std::vector<double>> taps{{1}, {-1, 1}, {1, -2, 1}};
+    static const std::vector<std::vector<double>> weights{{0.25, 0.5, 0.25}, {0.5, 0.5}, {1}};
     double total = 0;
     for_each_pixel({is_plane ? 1 : 3 - orders[0], 3 - orders[1], 3 - orders[2]}, [&](const Extent& place) {
       double difference = 0;
