@@ -21,7 +21,7 @@ target_compile_options(maxent_kernel_flags INTERFACE
 target_link_libraries(maxent_kernel_flags INTERFACE OpenMP::OpenMP_CXX Threads::Threads)
 
 add_library(maxent_kernels STATIC cpu/batched_fft.cpp cpu/executor.cpp cpu/folded_convolver.cpp)
-target_compile_options(maxent_kernels PRIVATE "$<$<NOT:$<CONFIG:Release>>:-O2>")
+target_compile_options(maxent_kernels PRIVATE "$<$<NOT:$<CONFIG:Release>>:-O2;-fno-sanitize-address-use-after-scope>")
 target_include_directories(maxent_kernels SYSTEM PRIVATE ${FFTW_INCLUDE_DIR})
 target_link_libraries(maxent_kernels PUBLIC maxent_kernel_flags PRIVATE ${FFTW_LIBRARY})
 

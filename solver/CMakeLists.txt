@@ -8,8 +8,9 @@ add_library(maxent_solver STATIC
   psf/shape.cpp psf/spots.cpp psf/stars.cpp psf/varying.cpp
   uncertainty/error_bars.cpp uncertainty/fluxes.cpp uncertainty/perturbation.cpp
   devices.cpp job.cpp kernel.cpp parallel.cpp raster.cpp solver.cpp spectrum.cpp validate.cpp)
-# Steps are built of tiny inline functions: unoptimised, as in a debugging or sanitizer build, they run 50 times slower.
-set_source_files_properties(engine/cpu_backend.cpp PROPERTIES COMPILE_OPTIONS "$<$<NOT:$<CONFIG:Release>>:-O2>")
+# Steps are built of tiny inline functions, which are 50 times slower unless their temporaries stay in registers.
+set_source_files_properties(engine/cpu_backend.cpp PROPERTIES COMPILE_OPTIONS
+  "$<$<NOT:$<CONFIG:Release>>:-O2;-fno-sanitize-address-use-after-scope>")
 if(MAXENT_WITH_CUDA)
   target_sources(maxent_solver PRIVATE engine/cuda_backend.cu)
 endif()

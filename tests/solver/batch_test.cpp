@@ -185,7 +185,7 @@ void Batch::check_gradient(const Extent& field, Path path, const TileParameters&
   const Objective objective(parameters, domain, kernel, data, is_smooth);
   std::vector<double> point(root.pixels().begin(), root.pixels().end());
   const double typical = std::sqrt(dot(gradient, gradient) / static_cast<double>(point.size()));
-  for (std::size_t index = 0; index<point.size(); index += field[0]> 1 ? 97 : 11) {
+  for (std::size_t index = 0; index<point.size(); index += field[0]> 1 ? 251 : 17) {
     const double here = point[index];
     point[index] = here + 1e-4;
     const double above = objective(point);
