@@ -101,7 +101,8 @@ Job job_for_patch(std::span<const Job> jobs, const Patch& patch) {
   Job job = jobs[patch.plane];
   job.plane = cut_out(job.plane, patch.box);
   job.settings.tiles = {};
-  job.settings.tolerance = automatic_tolerance(job.settings, job.typical);
+  // The risk rests on the difference between two solves, which is far smaller than either.
+  job.settings.tolerance = 0.25 * automatic_tolerance(job.settings, job.typical);
   job.settings.max_iterations = trial_iterations;
   job.residual = Residual::in_input_units;
   job.company = 64;
