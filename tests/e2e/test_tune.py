@@ -111,6 +111,7 @@ def test_rgb_is_shown_in_colour(maxent):
         assert_shows(screen(tuner), run_saved(maxent))
 
 
+@pytest.mark.heavy
 def test_a_slice_of_a_volume(maxent):
     data = observed((12, 20, 24), gaussian(1, 3, rank=3))
     with start(maxent, JOB.replace("fwhm: 3", "fwhm: [2.3, 2.3, 2.3]"), data) as tuner:
